@@ -1,0 +1,49 @@
+package io.canalconnect.change;
+
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** One event of the binlog, as Canal delivers it. */
+public sealed interface Entry {
+  Position position();
+
+  /** An entry that every replay repeats. Canal drops the other kinds as it pleases. */
+  sealed interface Content extends Entry {
+    /** A hash of the entry without its file name, which a replay can change. */
+    long fingerprint();
+  }
+
+  /** The start of a transaction. MariaDB sends none. */
+  record Begin(Position position) implements Entry {}
+
+  /** The end of a transaction; with an {@code xaId}, of one that is prepared but undecided. */
+  record End(Position position, @Nullable String xaId) implements Entry {}
+
+  /** An entry that changes nothing, such as the SQL that annotates a row event. */
+  record Noise(Position position) implements Entry {}
+
+  /**
+   * The rows of one row event.
+   *
+   * @param tableMapId the server's id of the open table, which every ALTER changes
+   */
+  record Rows(Position position, long fingerprint, TableId table, long tableMapId, List<Row> rows)
+      implements Content {}
+
+  /**
+   * Any logged statement: DDL, statement-format DML, or an account statement with its password.
+   *
+   * @param defaultDatabase the session's database; empty if it had none
+   */
+  record Statement(Position position, long fingerprint, String sql, String defaultDatabase)
+      implements Content {
+    @Override
+    public String toString() {
+      return "statement at " + position;
+    }
+  }
+
+  /** The fate of a prepared XA transaction, whose rows came earlier. */
+  record XaOutcome(Position position, long fingerprint, String xaId, boolean rolledBack)
+      implements Content {}
+}

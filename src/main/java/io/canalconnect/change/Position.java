@@ -1,0 +1,27 @@
+package io.canalconnect.change;
+
+import java.time.Instant;
+
+/**
+ * Where Canal says an entry stands in the binlog. Positions are neither unique nor increasing, so
+ * one alone never proves that an entry was delivered.
+ *
+ * @param gtid the cumulative GTID set; empty unless Canal reads by GTID
+ * @param timestamp when the statement began, in milliseconds, to the whole second
+ */
+public record Position(long serverId, String file, long offset, String gtid, long timestamp) {
+  /** Compares by file, then offset. File numbers can outgrow their six digits. */
+  public boolean isBefore(Position other) {
+    if (file.equals(other.file)) {
+      return offset < other.offset;
+    }
+    int byLength = Integer.compare(file.length(), other.file.length());
+    return (byLength != 0 ? byLength : file.compareTo(other.file)) < 0;
+  }
+
+  @Override
+  public String toString() {
+    String when = "server " + serverId + ", " + Instant.ofEpochMilli(timestamp);
+    return file + ":" + offset + " (" + when + (gtid.isEmpty() ? "" : ", GTID " + gtid) + ")";
+  }
+}

@@ -1,0 +1,48 @@
+package io.canalconnect.change;
+
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What one statement, or one observation, did to one table: a record of the schema history.
+ *
+ * @param table null for a database's own DDL
+ * @param ddl the statement with its credentials masked; null when the change was observed
+ */
+public record SchemaChange(
+    String id,
+    @Nullable String previousId,
+    String database,
+    @Nullable String table,
+    @Nullable String ddl,
+    @Nullable String defaultDatabase,
+    List<Change> changes,
+    @Nullable TableDefinition before,
+    @Nullable TableDefinition after,
+    boolean destructive,
+    Position position) {
+
+  /** One step of a schema change. */
+  public record Change(
+      Kind kind,
+      @Nullable String column,
+      @Nullable ColumnDefinition before,
+      @Nullable ColumnDefinition after) {}
+
+  /** Settings and records spell these in lower case. */
+  public enum Kind {
+    CREATE_TABLE,
+    DROP_TABLE,
+    RENAME_TABLE,
+    TRUNCATE_TABLE,
+    ADD_COLUMN,
+    DROP_COLUMN,
+    RENAME_COLUMN,
+    MODIFY_COLUMN,
+    CHANGE_PRIMARY_KEY,
+    ADD_INDEX,
+    DROP_INDEX,
+    OTHER,
+    UNPARSED
+  }
+}

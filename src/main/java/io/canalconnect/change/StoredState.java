@@ -1,0 +1,24 @@
+package io.canalconnect.change;
+
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Text that one destination keeps in Connect's offsets. After a restart it reads as it did after
+ * the last entry that is known to be delivered.
+ */
+public interface StoredState {
+  @Nullable String get(String key);
+
+  /** The keys that start with {@code prefix}, in order. */
+  List<String> keys(String prefix);
+
+  /** Stores a value; null removes the key. */
+  void put(String key, @Nullable String value);
+
+  /**
+   * Keeps the current entry in Canal until the values put so far are durable, even if that stalls
+   * the stream for one offset flush. For values whose loss would leak data.
+   */
+  void requireDurable();
+}

@@ -1,0 +1,7 @@
+package io.canalconnect.change;
+
+import java.util.List;
+
+/** A table as DDL defines it. */
+public record TableDefinition(
+    String name, List<ColumnDefinition> columns, List<String> primaryKey) {}

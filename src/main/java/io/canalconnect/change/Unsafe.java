@@ -1,0 +1,50 @@
+package io.canalconnect.change;
+
+import java.util.Locale;
+
+/** Why a change cannot be published truthfully. Settings and headers use the lower-case name. */
+public enum Unsafe {
+  STATEMENT(
+      "the change was logged as a statement, without its rows",
+      "Set binlog_format=ROW, and reload the table downstream"),
+  PARTIAL_ROW(
+      "the row was logged without some of its columns",
+      "Set binlog_row_image=FULL and binlog_row_value_options='', remove Canal's field filters, and"
+          + " reload the table downstream"),
+  AMBIGUOUS_TIME(
+      "the TIMESTAMP lies in the hour that canal.time.zone repeats, so it names two instants",
+      "Restart Canal with -Duser.timezone=UTC and set canal.time.zone=UTC; Canal then sends the"
+          + " change again"),
+  ZERO_DATE_KEY(
+      "a key holds a zero or impossible date, which has no typed value",
+      "Choose another key with message.key.columns"),
+  CHARSET(
+      "Canal decoded the text in another character set than the column's",
+      "Convert the column to Canal's connectionCharset, or exclude it"),
+  DAMAGED_TYPE(
+      "Canal damages values of this type",
+      "Change the column to a text or binary type, or exclude it"),
+  BAD_VALUE(
+      "the value does not fit the type that Canal reports, so Canal's table definition is stale",
+      "Rebuild Canal's table history (TSDB), or exclude the column"),
+  XA_ROLLBACK(
+      "an XA transaction was rolled back, and the rows that it prepared are no longer known",
+      "Find its rows in the binlog, and undo them downstream");
+
+  private final String cause;
+  private final String remedy;
+
+  Unsafe(String cause, String remedy) {
+    this.cause = cause;
+    this.remedy = remedy;
+  }
+
+  public String label() {
+    return name().toLowerCase(Locale.ROOT);
+  }
+
+  /** The cause and the remedy, as two sentences. */
+  public String explanation() {
+    return cause + ". " + remedy + ".";
+  }
+}

@@ -1,0 +1,112 @@
+package io.canalconnect.config;
+
+import static org.apache.kafka.common.config.ConfigDef.Importance.HIGH;
+import static org.apache.kafka.common.config.ConfigDef.Importance.MEDIUM;
+import static org.apache.kafka.common.config.ConfigDef.Type.STRING;
+
+import io.canalconnect.change.TableId;
+import java.util.List;
+import java.util.Locale;
+import java.util.Set;
+import java.util.regex.Pattern;
+import org.apache.kafka.common.config.ConfigDef;
+
+/** Which tables and columns are captured, and which columns are masked. */
+public final class Selection {
+  public static final String COLUMN_MASK = "column.mask.list";
+  private static final String TABLE_INCLUDE = "table.include.list";
+  private static final String TABLE_EXCLUDE = "table.exclude.list";
+  private static final String COLUMN_INCLUDE = "column.include.list";
+  private static final String COLUMN_EXCLUDE = "column.exclude.list";
+
+  /** These hold password hashes, so not even {@code .*} captures them. */
+  private static final Set<String> SYSTEM_DATABASES =
+      Set.of("mysql", "information_schema", "performance_schema", "sys");
+
+  private final List<Pattern> includedTables;
+  private final List<Pattern> excludedTables;
+  private final List<Pattern> includedColumns;
+  private final List<Pattern> excludedColumns;
+  private final List<Pattern> maskedColumns;
+
+  public static void define(ConfigDef definition) {
+    definition
+        .define(
+            TABLE_INCLUDE,
+            STRING,
+            "",
+            HIGH,
+            "Regular expressions on `database.table` to capture. Empty captures every database but"
+                + " `percona`. System databases are never captured.")
+        .define(
+            TABLE_EXCLUDE,
+            STRING,
+            "",
+            MEDIUM,
+            "Regular expressions on `database.table` to leave out, even if they are included.")
+        .define(
+            COLUMN_INCLUDE,
+            STRING,
+            "",
+            MEDIUM,
+            "Regular expressions on `database.table.column` to keep in record values. Empty keeps all.")
+        .define(
+            COLUMN_EXCLUDE,
+            STRING,
+            "",
+            MEDIUM,
+            "Regular expressions on `database.table.column` to leave out of record values. A key"
+                + " column stays in the key.")
+        .define(
+            COLUMN_MASK,
+            STRING,
+            "",
+            MEDIUM,
+            "Regular expressions on `database.table.column` whose values, in keys too, become a keyed hash.");
+  }
+
+  public Selection(Settings settings) {
+    includedTables = settings.patterns(TABLE_INCLUDE);
+    excludedTables = settings.patterns(TABLE_EXCLUDE);
+    includedColumns = settings.patterns(COLUMN_INCLUDE);
+    excludedColumns = settings.patterns(COLUMN_EXCLUDE);
+    maskedColumns = settings.patterns(COLUMN_MASK);
+  }
+
+  public boolean captures(TableId table) {
+    if (isSystem(table.database()) || Settings.matchesAny(excludedTables, table.toString())) {
+      return false;
+    }
+    return includedTables.isEmpty()
+        ? !table.database().equalsIgnoreCase("percona")
+        : Settings.matchesAny(includedTables, table.toString());
+  }
+
+  /** Whether some table of the database could be captured. */
+  public boolean capturesDatabase(String database) {
+    // No table has this name, so only an expression for all tables matches it.
+    if (isSystem(database) || Settings.matchesAny(excludedTables, database + ".\0")) {
+      return false;
+    }
+    return includedTables.isEmpty()
+        ? !database.equalsIgnoreCase("percona")
+        : includedTables.stream()
+            .map(pattern -> pattern.matcher(database + "."))
+            .anyMatch(matcher -> matcher.matches() || matcher.hitEnd());
+  }
+
+  /** Whether the column is left out of values. */
+  public boolean excludes(TableId table, String column) {
+    String name = table + "." + column;
+    return Settings.matchesAny(excludedColumns, name)
+        || (!includedColumns.isEmpty() && !Settings.matchesAny(includedColumns, name));
+  }
+
+  public boolean masks(TableId table, String column) {
+    return Settings.matchesAny(maskedColumns, table + "." + column);
+  }
+
+  private static boolean isSystem(String database) {
+    return SYSTEM_DATABASES.contains(database.toLowerCase(Locale.ROOT));
+  }
+}

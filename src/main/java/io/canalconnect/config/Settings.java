@@ -1,0 +1,97 @@
+package io.canalconnect.config;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Objects;
+import java.util.regex.Pattern;
+import java.util.regex.PatternSyntaxException;
+import org.apache.kafka.common.config.AbstractConfig;
+import org.apache.kafka.common.config.ConfigDef;
+
+/**
+ * Reads settings as people type them: in any letter case, with stray spaces and trailing commas.
+ * Every problem is an {@link InvalidSetting} that names its key.
+ */
+public final class Settings extends AbstractConfig {
+  public Settings(ConfigDef definition, Map<String, String> values) {
+    super(definition, values, false);
+  }
+
+  /** The value without surrounding space; empty if it is not set. */
+  public String text(String key) {
+    return Objects.requireNonNullElse(getString(key), "").strip();
+  }
+
+  public String required(String key, String hint) {
+    if (text(key).isEmpty()) {
+      throw new InvalidSetting(key, "it is required. " + hint);
+    }
+    return text(key);
+  }
+
+  /** The secret exactly as Connect passes it; empty if it is not set. */
+  public String secret(String key) {
+    return getPassword(key) == null ? "" : getPassword(key).value();
+  }
+
+  /** The items of a list. A comma that is escaped or within brackets belongs to its item. */
+  public List<String> items(String key) {
+    List<String> items = new ArrayList<>();
+    String text = text(key);
+    int start = 0;
+    int depth = 0;
+    for (int i = 0; i < text.length(); i++) {
+      char c = text.charAt(i);
+      if (c == '\\') {
+        i++;
+      } else if ("([{".indexOf(c) >= 0) {
+        depth++;
+      } else if (")]}".indexOf(c) >= 0) {
+        depth = Math.max(0, depth - 1);
+      } else if (c == '\n' || (c == ',' && depth == 0)) {
+        items.add(text.substring(start, i));
+        start = i + 1;
+      }
+    }
+    items.add(text.substring(start));
+    return items.stream().map(String::strip).filter(item -> !item.isEmpty()).distinct().toList();
+  }
+
+  public <E extends Enum<E>> E choice(String key, Class<E> type) {
+    return choice(key, text(key), type);
+  }
+
+  /** The constant that {@code text}, a part of the setting, names. */
+  public static <E extends Enum<E>> E choice(String key, String text, Class<E> type) {
+    List<E> constants = List.of(type.getEnumConstants());
+    for (E constant : constants) {
+      if (constant.name().equalsIgnoreCase(text.strip().replace('-', '_'))) {
+        return constant;
+      }
+    }
+    String known = constants.toString().toLowerCase(Locale.ROOT);
+    throw new InvalidSetting(key, "'" + text + "' is not one of " + known + ".");
+  }
+
+  public List<Pattern> patterns(String key) {
+    return items(key).stream().map(item -> pattern(key, item)).toList();
+  }
+
+  /** Compiles a part of a setting. Like Debezium's and Canal's, it ignores letter case. */
+  public static Pattern pattern(String key, String regex) {
+    try {
+      return Pattern.compile(
+          regex.strip(), Pattern.CASE_INSENSITIVE | Pattern.UNICODE_CASE | Pattern.DOTALL);
+    } catch (PatternSyntaxException e) {
+      throw new InvalidSetting(
+          key, "'" + regex + "' is not a regular expression: " + e.getDescription() + ".");
+    }
+  }
+
+  /** Whether one of the patterns matches the whole name. */
+  public static boolean matchesAny(List<Pattern> patterns, String name) {
+    return patterns.stream().anyMatch(pattern -> pattern.matcher(name).matches());
+  }
+}

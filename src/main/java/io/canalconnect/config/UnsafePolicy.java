@@ -1,0 +1,83 @@
+package io.canalconnect.config;
+
+import static org.apache.kafka.common.config.ConfigDef.Importance.LOW;
+import static org.apache.kafka.common.config.ConfigDef.Type.STRING;
+
+import io.canalconnect.change.Position;
+import io.canalconnect.change.TableId;
+import io.canalconnect.change.Unsafe;
+import java.util.EnumMap;
+import java.util.List;
+import java.util.Map;
+import java.util.regex.Pattern;
+import org.apache.kafka.common.config.ConfigDef;
+import org.apache.kafka.connect.errors.ConnectException;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Stops at an unsafe change, unless the operator lets its cause through. */
+public final class UnsafePolicy {
+  private static final Logger LOG = LoggerFactory.getLogger(UnsafePolicy.class);
+  private static final String ALLOW = "unsafe.change.allow";
+
+  private record Allowance(Unsafe cause, Pattern tables) {}
+
+  private final List<Allowance> allowances;
+  private final Map<Unsafe, Long> counts = new EnumMap<>(Unsafe.class);
+
+  public static void define(ConfigDef definition) {
+    definition.define(
+        ALLOW,
+        STRING,
+        "",
+        LOW,
+        "Unsafe changes to let through, each as `cause` or `cause:table-regex`. A damaged value is"
+            + " published with the header `canal.unsafe`; a change without its values is skipped.");
+  }
+
+  public UnsafePolicy(Settings settings) {
+    allowances =
+        settings.items(ALLOW).stream()
+            .map(item -> item.split(":", 2))
+            .map(
+                parts ->
+                    new Allowance(
+                        Settings.choice(ALLOW, parts[0], Unsafe.class),
+                        Settings.pattern(ALLOW, parts.length == 2 ? parts[1] : ".*")))
+            .toList();
+  }
+
+  /**
+   * Returns only if the change may pass.
+   *
+   * @param table null if it is unknown; then only an allowance for all tables counts
+   */
+  public void check(
+      Unsafe cause, @Nullable TableId table, @Nullable String column, Position position) {
+    String name = table == null ? "" : table.toString();
+    String subject =
+        (table == null ? "" : " in table " + name)
+            + (column == null ? "" : ", column " + column)
+            + " at "
+            + position;
+    if (allowances.stream().noneMatch(a -> a.cause == cause && a.tables.matcher(name).matches())) {
+      String regex = name.replaceAll("[^\\p{L}\\p{N}_]", "\\\\$0");
+      throw new ConnectException(
+          "Unsafe change%s: %s To go on regardless, add %s to %s. Canal still holds this change and all later ones."
+              .formatted(
+                  subject,
+                  cause.explanation(),
+                  cause.label() + (table == null ? "" : ":" + regex),
+                  ALLOW));
+    }
+    long count = counts.merge(cause, 1L, Long::sum);
+    if (Long.bitCount(count) == 1) {
+      LOG.warn(
+          "Let an unsafe change pass{}; that makes {} with cause {}.",
+          subject,
+          count,
+          cause.label());
+    }
+  }
+}
