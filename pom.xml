@@ -23,6 +23,9 @@
     <kafka.version>4.4.0</kafka.version>
     <canal.version>1.1.8</canal.version>
     <zookeeper.version>3.8.6</zookeeper.version>
+    <skipTests>false</skipTests>
+    <skipUnitTests>${skipTests}</skipUnitTests>
+    <it.tags>!chaos</it.tags>
     <errorprone.flags>-Xplugin:ErrorProne -XepDisableWarningsInGeneratedCode -Xep:ArrayRecordComponent:OFF -Xep:MissingSummary:OFF</errorprone.flags>
   </properties>
 
@@ -231,6 +234,50 @@
       <plugin>
         <artifactId>maven-surefire-plugin</artifactId>
         <version>3.6.1</version>
+        <configuration>
+          <skipTests>${skipUnitTests}</skipTests>
+        </configuration>
+      </plugin>
+      <plugin>
+        <artifactId>maven-assembly-plugin</artifactId>
+        <version>3.7.1</version>
+        <executions>
+          <execution>
+            <phase>package</phase>
+            <goals>
+              <goal>single</goal>
+            </goals>
+            <configuration>
+              <descriptors>
+                <descriptor>src/assembly/plugin.xml</descriptor>
+              </descriptors>
+              <outputDirectory>${project.build.directory}/components/packages</outputDirectory>
+              <finalName>canalconnect-${project.artifactId}-${project.version}</finalName>
+              <appendAssemblyId>false</appendAssemblyId>
+              <attach>false</attach>
+              <recompressZippedFiles>false</recompressZippedFiles>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+      <plugin>
+        <artifactId>maven-failsafe-plugin</artifactId>
+        <version>3.6.1</version>
+        <configuration>
+          <groups>${it.tags}</groups>
+          <argLine>-XX:+UseSerialGC -XX:TieredStopAtLevel=1 -Dfile.encoding=UTF-8</argLine>
+          <systemPropertyVariables>
+            <project.version>${project.version}</project.version>
+          </systemPropertyVariables>
+        </configuration>
+        <executions>
+          <execution>
+            <goals>
+              <goal>integration-test</goal>
+              <goal>verify</goal>
+            </goals>
+          </execution>
+        </executions>
       </plugin>
       <plugin>
         <groupId>com.diffplug.spotless</groupId>
@@ -251,6 +298,12 @@
   </build>
 
   <profiles>
+    <profile>
+      <id>chaos</id>
+      <properties>
+        <it.tags>chaos</it.tags>
+      </properties>
+    </profile>
     <!-- Error Prone on all code and NullAway on the source. Any warning fails the build. -->
     <profile>
       <id>lint</id>

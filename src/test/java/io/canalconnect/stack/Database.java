@@ -1,0 +1,110 @@
+package io.canalconnect.stack;
+
+import java.sql.DriverManager;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.stream.Stream;
+
+/** A private MariaDB, or MySQL 8.0 under -Dstack.database=mysql, with a row-format binlog. */
+public final class Database extends Server {
+  public static final boolean MYSQL =
+      System.getProperty("stack.database", "mariadb").equals("mysql");
+  public static final String ADMIN = "admin";
+
+  /** An account with only SELECT and REPLICATION CLIENT. */
+  public static final String READER = "reader";
+
+  public static final String READER_PASSWORD = "reader-secret";
+
+  private final List<String> options;
+
+  private Database(List<String> options) {
+    super(MYSQL ? "mysql" : "mariadb");
+    this.options = options;
+  }
+
+  /** Options are the server's own, such as --log-bin-compress, and win over the stack's. */
+  public static Database start(String... options) {
+    Database database = new Database(List.of(options));
+    Workspace.copy(DatabaseProgram.emptyDataDirectory(), database.directory.resolve("data"));
+    database.resume();
+    return database;
+  }
+
+  /** A database that logs GTIDs, as MariaDB always does. */
+  public static Database startWithGtids(String... options) {
+    Stream<String> gtids =
+        MYSQL ? Stream.of("--gtid-mode=ON", "--enforce-gtid-consistency=ON") : Stream.of();
+    Database database = start(Stream.concat(gtids, Stream.of(options)).toArray(String[]::new));
+    if (!MYSQL) {
+      // With gtidon, Canal cannot read the empty GTID list that opens MariaDB's first binlog.
+      database.execute("INSERT INTO stack.marker VALUES (0)", "FLUSH BINARY LOGS");
+    }
+    return database;
+  }
+
+  /** Makes this a replica that applies, and logs again, the primary's whole binlog. */
+  public void replicate(Database primary) {
+    execute(
+        ("CHANGE MASTER TO MASTER_HOST='%s', MASTER_PORT=%d, MASTER_USER='canal', MASTER_PASSWORD='canal',"
+                + " MASTER_LOG_FILE='binlog.000001', MASTER_LOG_POS=4")
+            .formatted(Ports.HOST, primary.port()),
+        "START SLAVE");
+  }
+
+  public String url() {
+    return "jdbc:mariadb://" + address() + "/";
+  }
+
+  /** A new connection with every privilege. */
+  public Session session() {
+    return new Session(Unchecked.get(() -> DriverManager.getConnection(url(), ADMIN, ADMIN)));
+  }
+
+  /** Runs the statements in one new session. */
+  public void execute(String... statements) {
+    try (Session session = session()) {
+      session.execute(statements);
+    }
+  }
+
+  @Override
+  List<String> command() {
+    List<String> command = DatabaseProgram.command(directory.resolve("data"));
+    command.addAll(
+        List.of(
+            "--bind-address=" + Ports.HOST,
+            "--port=" + port(),
+            "--socket=server.sock",
+            "--pid-file=server.pid",
+            "--tmpdir=" + directory,
+            "--skip-name-resolve",
+            "--init-file=" + Cache.SOURCES.resolve("accounts.sql"),
+            "--server-id=" + port(),
+            "--log-bin=binlog",
+            "--relay-log=relay",
+            "--log-slave-updates",
+            "--binlog-format=ROW",
+            "--character-set-server=utf8mb4",
+            "--default-time-zone=+00:00",
+            "--max-allowed-packet=256M",
+            "--innodb-flush-log-at-trx-commit=2",
+            "--sync-binlog=0"));
+    command.addAll(options);
+    return command;
+  }
+
+  @Override
+  void awaitReady() {
+    await(
+        "to accept a login",
+        () -> {
+          try {
+            DriverManager.getConnection(url(), ADMIN, ADMIN).close();
+            return true;
+          } catch (SQLException e) {
+            return false;
+          }
+        });
+  }
+}

@@ -1,0 +1,28 @@
+package io.canalconnect.stack;
+
+import java.nio.file.Files;
+import java.nio.file.Path;
+
+/** One instance of a Canal server. Closing it stops it, and leaves its cursor and table history. */
+public record Destination(Canal canal, String name) implements AutoCloseable {
+  /** The cursor, outside HA mode. */
+  public Path cursorFile() {
+    return settingsFile().resolveSibling("meta.dat");
+  }
+
+  /** Until a client's cursor is on disk, a Canal that restarts skips to the binlog's end. */
+  public void awaitCursor() {
+    Wait.until(
+        "a cursor in " + cursorFile(),
+        () -> Files.exists(cursorFile()) && Cache.read(cursorFile()).contains("journalName"));
+  }
+
+  Path settingsFile() {
+    return canal.directory.resolve(name).resolve("instance.properties");
+  }
+
+  @Override
+  public void close() {
+    canal.remove(this);
+  }
+}

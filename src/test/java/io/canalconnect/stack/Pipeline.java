@@ -1,0 +1,171 @@
+package io.canalconnect.stack;
+
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Supplier;
+
+/**
+ * One test's way from SQL to Kafka. Its database, destination, connector and topic prefix all have
+ * its {@link #name}. What runs before {@link #start} is already there when Canal begins.
+ *
+ * <pre>{@code
+ * try (Pipeline pipeline = Stack.pipeline("keys").set("row.kinds", "+I").start()) {
+ *   pipeline.sql("CREATE TABLE t (id INT PRIMARY KEY)", "INSERT INTO t VALUES (1)");
+ *   assertThat(pipeline.topic("t").await(1)).extracting(Message::summary).containsExactly(...);
+ * }
+ * }</pre>
+ */
+public final class Pipeline implements AutoCloseable {
+  private final String name;
+  private final Database database;
+  private final Map<String, String> settings = new HashMap<>();
+  private final Map<String, String> instanceSettings = new HashMap<>();
+  private Supplier<Canal> canal = Stack::canal;
+  private Supplier<Broker> broker = Stack::broker;
+  private Supplier<Worker> worker = Stack::worker;
+  private Session session;
+  private Destination destination;
+  private Connector connector;
+
+  /** The destination sees the database {@link #name}, and any whose name adds "_" and more. */
+  public Pipeline(String stem, Database database) {
+    this.name = Workspace.uniqueName(stem);
+    this.database = database;
+    database.execute("CREATE DATABASE " + name);
+    instanceSettings.put("canal.instance.filter.regex", name + "(_.*)?\\..*");
+  }
+
+  /** A Canal server instead of the shared one. */
+  public Pipeline on(Canal own) {
+    canal = () -> own;
+    return this;
+  }
+
+  public Pipeline on(Worker own) {
+    worker = () -> own;
+    return this;
+  }
+
+  public Pipeline on(Broker own) {
+    broker = () -> own;
+    return this;
+  }
+
+  /** A connector setting. */
+  public Pipeline set(String key, String value) {
+    settings.put(key, value);
+    return this;
+  }
+
+  /** A key of the destination's instance.properties, which may also be any canal.instance key. */
+  public Pipeline setInCanal(String key, String value) {
+    instanceSettings.put(key, value);
+    return this;
+  }
+
+  /** Gives the connector read-only access to the database. */
+  public Pipeline withDatabaseAccess() {
+    return set("database.url", database.url())
+        .set("database.user", Database.READER)
+        .set("database.password", Database.READER_PASSWORD);
+  }
+
+  /** Starts the destination, if it has not started, and the connector. */
+  public Pipeline start() {
+    create().awaitRunning();
+    return this;
+  }
+
+  /** As {@link #start}, but does not wait for the tasks, which may fail. */
+  public Connector create() {
+    destination();
+    connector = worker.get().create(name, config());
+    return connector;
+  }
+
+  /** The destination, which starts on the first call. */
+  public Destination destination() {
+    if (destination == null) {
+      destination = canal.get().add(name, database, instanceSettings);
+    }
+    return destination;
+  }
+
+  public Map<String, String> config() {
+    Map<String, String> config =
+        new HashMap<>(
+            Map.of(
+                "connector.class",
+                Plugin.SOURCE,
+                "canal.servers",
+                canal.get().address(),
+                "canal.destinations",
+                name,
+                "canal.username",
+                Canal.USER,
+                "canal.password",
+                Canal.PASSWORD,
+                "canal.time.zone",
+                canal.get().zone(),
+                "topic.prefix",
+                name));
+    config.putAll(settings);
+    return config;
+  }
+
+  public String name() {
+    return name;
+  }
+
+  public Connector connector() {
+    return connector;
+  }
+
+  /** One session in its database, replaced when the server has cut it. */
+  public Session session() {
+    if (session == null || !Unchecked.get(() -> session.connection().isValid(0))) {
+      session = database.session();
+      session.execute("USE " + name);
+    }
+    return session;
+  }
+
+  public Pipeline sql(String... statements) {
+    session().execute(statements);
+    return this;
+  }
+
+  /** The topic of a table in its database, under the default template. */
+  public Topic topic(String table) {
+    return topicNamed(name + "." + name + "." + table);
+  }
+
+  public Topic history() {
+    return topicNamed(name + ".schema-history");
+  }
+
+  public Topic topicNamed(String topic) {
+    return connector == null
+        ? broker.get().topic(topic)
+        : broker.get().topic(topic).writtenBy(connector);
+  }
+
+  /** The topics under its prefix. */
+  public List<String> topics() {
+    return broker.get().topics().stream().filter(topic -> topic.startsWith(name + ".")).toList();
+  }
+
+  @Override
+  public void close() {
+    if (connector != null && worker.get().isRunning()) {
+      connector.close();
+    }
+    if (destination != null) {
+      destination.close();
+    }
+    if (session != null) {
+      session.close();
+    }
+  }
+}

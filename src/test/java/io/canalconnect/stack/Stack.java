@@ -1,0 +1,62 @@
+package io.canalconnect.stack;
+
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Supplier;
+
+/**
+ * The servers that the tests of one JVM share, each started when it is first needed. A test that
+ * kills or reconfigures a server starts its own.
+ */
+public final class Stack {
+  private static final Shared<Database> DATABASE = new Shared<>(Database::start);
+  private static final Shared<Canal> CANAL = new Shared<>(() -> Canal.builder().start());
+  private static final Shared<Broker> BROKER = new Shared<>(() -> Broker.start(Map.of()));
+  private static final Shared<Worker> WORKER = new Shared<>(() -> Worker.builder(broker()).start());
+
+  private Stack() {}
+
+  public static Database database() {
+    return DATABASE.get();
+  }
+
+  public static Canal canal() {
+    return CANAL.get();
+  }
+
+  public static Broker broker() {
+    return BROKER.get();
+  }
+
+  public static Worker worker() {
+    return WORKER.get();
+  }
+
+  /** A test's own database, destination, connector and topics, all named after {@code stem}. */
+  public static Pipeline pipeline(String stem) {
+    BROKER.begin();
+    return new Pipeline(stem, database());
+  }
+
+  private static final class Shared<T> {
+    private final Supplier<T> starter;
+    private final CompletableFuture<T> server = new CompletableFuture<>();
+    private final AtomicBoolean begun = new AtomicBoolean();
+
+    Shared(Supplier<T> starter) {
+      this.starter = starter;
+    }
+
+    void begin() {
+      if (!begun.getAndSet(true)) {
+        server.completeAsync(starter);
+      }
+    }
+
+    T get() {
+      begin();
+      return server.join();
+    }
+  }
+}
