@@ -15,4 +15,22 @@ public record ColumnDefinition(
     @Nullable Boolean nullable,
     @JsonProperty("default") @Nullable String defaultValue,
     @Nullable String comment,
-    @Nullable String charset) {}
+    @Nullable String charset) {
+
+  /** A column of which only the name is known. */
+  public static ColumnDefinition named(String name) {
+    return new ColumnDefinition(name, null, null, null, null, null);
+  }
+
+  public ColumnDefinition withName(String newName) {
+    return new ColumnDefinition(newName, type, nullable, defaultValue, comment, charset);
+  }
+
+  public ColumnDefinition withNullable(boolean value) {
+    return new ColumnDefinition(name, type, value, defaultValue, comment, charset);
+  }
+
+  public ColumnDefinition withDefault(@Nullable String sql) {
+    return new ColumnDefinition(name, type, nullable, sql, comment, charset);
+  }
+}

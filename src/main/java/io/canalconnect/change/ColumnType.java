@@ -79,17 +79,12 @@ public record ColumnType(
   public String sql() {
     String arguments = "";
     if (!labels.isEmpty()) {
-      arguments = labels.stream().map(ColumnType::quote).collect(Collectors.joining(",", "(", ")"));
+      arguments = labels.stream().map(SqlText::quote).collect(Collectors.joining(",", "(", ")"));
     } else if (scale >= 0) {
       arguments = "(" + length + "," + scale + ")";
     } else if (length > 0 || (length == 0 && (family == Family.TEXT || family == Family.BINARY))) {
       arguments = "(" + length + ")";
     }
     return name + arguments + (unsigned ? " unsigned" : "") + (zerofill ? " zerofill" : "");
-  }
-
-  private static String quote(String label) {
-    String escaped = label.replace("\\", "\\\\").replace("'", "''");
-    return "'" + escaped.replace("\n", "\\n").replace("\r", "\\r").replace("\0", "\\0") + "'";
   }
 }

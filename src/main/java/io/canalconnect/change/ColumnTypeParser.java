@@ -101,7 +101,7 @@ final class ColumnTypeParser {
       if (quote == 0) {
         quote = c == '\'' || c == '"' ? c : 0;
       } else if (c == '\\' && hasNext) {
-        label.append(unescape(arguments.charAt(++i)));
+        label.append(SqlText.unescape(arguments.charAt(++i)));
       } else if (c != quote) {
         label.append(c);
       } else if (hasNext && arguments.charAt(i + 1) == quote) {
@@ -117,19 +117,6 @@ final class ColumnTypeParser {
       }
     }
     return List.copyOf(labels);
-  }
-
-  private static String unescape(char escaped) {
-    return switch (escaped) {
-      case '0' -> "\0";
-      case 'b' -> "\b";
-      case 'n' -> "\n";
-      case 'r' -> "\r";
-      case 't' -> "\t";
-      case 'Z' -> "\032";
-      case '%', '_' -> "\\" + escaped;
-      default -> String.valueOf(escaped);
-    };
   }
 
   private static Map<String, String> aliases(String... lines) {

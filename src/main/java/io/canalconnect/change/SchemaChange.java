@@ -1,12 +1,14 @@
 package io.canalconnect.change;
 
 import java.util.List;
+import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 
 /**
  * What one statement, or one observation, did to one table: a record of the schema history.
  *
  * @param table null for a database's own DDL
+ * @param renamedFrom the table's old name, if this change gave it a new one
  * @param ddl the statement with its credentials masked; null when the change was observed
  */
 public record SchemaChange(
@@ -14,6 +16,7 @@ public record SchemaChange(
     @Nullable String previousId,
     String database,
     @Nullable String table,
+    @Nullable TableId renamedFrom,
     @Nullable String ddl,
     @Nullable String defaultDatabase,
     List<Change> changes,
@@ -27,7 +30,12 @@ public record SchemaChange(
       Kind kind,
       @Nullable String column,
       @Nullable ColumnDefinition before,
-      @Nullable ColumnDefinition after) {}
+      @Nullable ColumnDefinition after) {
+    /** A change to the table as a whole. */
+    public static Change of(Kind kind) {
+      return new Change(kind, null, null, null);
+    }
+  }
 
   /** Settings and records spell these in lower case. */
   public enum Kind {
@@ -43,6 +51,10 @@ public record SchemaChange(
     ADD_INDEX,
     DROP_INDEX,
     OTHER,
-    UNPARSED
+    UNPARSED;
+
+    public String label() {
+      return name().toLowerCase(Locale.ROOT);
+    }
   }
 }

@@ -102,6 +102,16 @@ public final class Selection {
         || (!includedColumns.isEmpty() && !Settings.matchesAny(includedColumns, name));
   }
 
+  /** Whether the exclude list names the column, whatever the include list says. */
+  public boolean excludesByName(TableId table, String column) {
+    return Settings.matchesAny(excludedColumns, table + "." + column);
+  }
+
+  /** Whether any column at all is excluded or masked. */
+  public boolean hidesColumns() {
+    return !includedColumns.isEmpty() || !excludedColumns.isEmpty() || !maskedColumns.isEmpty();
+  }
+
   public boolean masks(TableId table, String column) {
     return Settings.matchesAny(maskedColumns, table + "." + column);
   }

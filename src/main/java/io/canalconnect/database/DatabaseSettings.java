@@ -1,0 +1,78 @@
+package io.canalconnect.database;
+
+import static org.apache.kafka.common.config.ConfigDef.Importance.MEDIUM;
+import static org.apache.kafka.common.config.ConfigDef.Type.PASSWORD;
+import static org.apache.kafka.common.config.ConfigDef.Type.STRING;
+
+import io.canalconnect.config.InvalidSetting;
+import io.canalconnect.config.Settings;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.Objects;
+import java.util.Properties;
+import org.apache.kafka.common.config.ConfigDef;
+import org.jspecify.annotations.Nullable;
+import org.mariadb.jdbc.Configuration;
+import org.mariadb.jdbc.Driver;
+
+/** Optional, read-only JDBC access to the server that Canal reads. */
+public final class DatabaseSettings {
+  public static final String URL = "database.url";
+  private static final String USER = "database.user";
+  private static final String SECRET = "database.password";
+
+  private final @Nullable Configuration configuration;
+
+  public static void define(ConfigDef definition) {
+    definition
+        .define(
+            URL,
+            STRING,
+            "",
+            MEDIUM,
+            "A `jdbc:mysql:` or `jdbc:mariadb:` URL of the server that Canal reads. With it, the"
+                + " definitions of tables that are older than the stream are exact.")
+        .define(USER, STRING, "", MEDIUM, "An account with `SELECT` on the captured tables.")
+        .define(SECRET, PASSWORD, "", MEDIUM, "That account's password.");
+  }
+
+  public DatabaseSettings(Settings settings) {
+    configuration = settings.text(URL).isEmpty() ? null : parse(settings);
+  }
+
+  public boolean isSet() {
+    return configuration != null;
+  }
+
+  /** Opens a connection whose time-outs are short, unless the URL sets its own. */
+  public Connection connect() throws SQLException {
+    return Driver.connect(Objects.requireNonNull(configuration, URL));
+  }
+
+  private static Configuration parse(Settings settings) {
+    Properties properties = new Properties();
+    properties.setProperty("connectTimeout", "2000");
+    properties.setProperty("socketTimeout", "5000");
+    properties.setProperty("allowLocalInfile", "false");
+    if (!settings.text(USER).isEmpty()) {
+      properties.setProperty("user", settings.text(USER));
+    }
+    if (!settings.secret(SECRET).isEmpty()) {
+      properties.setProperty("password", settings.secret(SECRET));
+    }
+    // Neither the URL nor the driver's message is repeated: both can hold a password.
+    InvalidSetting invalid =
+        new InvalidSetting(
+            URL, "it must look like jdbc:mysql://host:3306/, with MariaDB Connector/J's options.");
+    String url = settings.text(URL).replaceFirst("(?i)^jdbc:(mysql|mariadb):", "jdbc:mariadb:");
+    try {
+      Configuration parsed = Configuration.parse(url, properties);
+      if (parsed == null) {
+        throw invalid;
+      }
+      return parsed;
+    } catch (SQLException | IllegalArgumentException e) {
+      throw invalid;
+    }
+  }
+}

@@ -1,0 +1,145 @@
+package io.canalconnect.database;
+
+import io.canalconnect.change.ColumnDefinition;
+import io.canalconnect.change.ColumnType;
+import io.canalconnect.change.SqlText;
+import io.canalconnect.change.TableDefinition;
+import io.canalconnect.change.TableId;
+import io.canalconnect.ddl.CharacterSets;
+import io.canalconnect.ddl.Defaults;
+import java.sql.Connection;
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** Reads definitions as they are now, which can be ahead of the stream. */
+public final class InformationSchema {
+  /**
+   * @param foldsCase the server stores the names of tables and databases in lower case
+   * @param fullRowImages it logs whole rows, unless a session asks for less
+   */
+  public record Server(boolean mariaDb, boolean foldsCase, boolean fullRowImages) {}
+
+  /**
+   * @param charset the default for new columns
+   * @param readAt by the server's clock, in milliseconds, to the whole second
+   */
+  public record Table(TableDefinition definition, @Nullable String charset, long readAt) {}
+
+  private interface Mapper<T> {
+    T map(ResultSet row) throws SQLException;
+  }
+
+  private static final String OF_TABLE = " WHERE TABLE_SCHEMA = ? AND TABLE_NAME = ?";
+
+  private final Connection connection;
+  private final Server server;
+
+  public InformationSchema(Connection connection) throws SQLException {
+    this.connection = connection;
+    server =
+        query(
+                "SELECT VERSION() LIKE '%MariaDB%', @@lower_case_table_names = 1,"
+                    + " @@global.binlog_row_image = 'FULL'",
+                row -> new Server(row.getBoolean(1), row.getBoolean(2), row.getBoolean(3)))
+            .get(0);
+  }
+
+  public Server server() {
+    return server;
+  }
+
+  /** Every table that the account can see. */
+  public List<TableId> tables() throws SQLException {
+    return query(
+        "SELECT TABLE_SCHEMA, TABLE_NAME FROM information_schema.TABLES"
+            + " WHERE TABLE_TYPE IN ('BASE TABLE', 'SYSTEM VERSIONED') ORDER BY 1, 2",
+        row -> new TableId(row.getString(1), row.getString(2)));
+  }
+
+  public Optional<String> charset(String database) throws SQLException {
+    String sql =
+        "SELECT DEFAULT_CHARACTER_SET_NAME FROM information_schema.SCHEMATA WHERE SCHEMA_NAME = ?";
+    return query(sql, row -> row.getString(1), database).stream()
+        .findFirst()
+        .map(CharacterSets::named);
+  }
+
+  public Optional<Table> table(TableId id) throws SQLException {
+    String[] name = {id.database(), id.table()};
+    List<ColumnDefinition> columns =
+        query(
+            "SELECT COLUMN_NAME, COLUMN_TYPE, IS_NULLABLE, COLUMN_DEFAULT, COLUMN_COMMENT,"
+                + " CHARACTER_SET_NAME, EXTRA FROM information_schema.COLUMNS"
+                + OF_TABLE
+                + " ORDER BY ORDINAL_POSITION",
+            this::column,
+            name);
+    if (columns.isEmpty()) {
+      return Optional.empty();
+    }
+    List<String> key =
+        query(
+            "SELECT COLUMN_NAME FROM information_schema.STATISTICS"
+                + OF_TABLE
+                + " AND INDEX_NAME = 'PRIMARY' ORDER BY SEQ_IN_INDEX",
+            row -> row.getString(1),
+            name);
+    TableDefinition definition = new TableDefinition(id.table(), columns, key);
+    return query(
+            "SELECT TABLE_COLLATION, UNIX_TIMESTAMP() FROM information_schema.TABLES" + OF_TABLE,
+            row ->
+                new Table(definition, CharacterSets.named(row.getString(1)), row.getLong(2) * 1000),
+            name)
+        .stream()
+        .findFirst();
+  }
+
+  private ColumnDefinition column(ResultSet row) throws SQLException {
+    // MariaDB notes compression and old time formats in a comment after the type.
+    ColumnType type = ColumnType.parse(row.getString(2).replaceFirst(" /\\*[^'*]*\\*/$", ""));
+    String value = row.getString(4);
+    if (value != null && !server.mariaDb()) {
+      value = mySqlDefault(value, type, row.getString(7));
+    }
+    return new ColumnDefinition(
+        row.getString(1),
+        type.sql(),
+        row.getString(3).equals("YES"),
+        Defaults.spell(value, type),
+        row.getString(5).isEmpty() ? null : row.getString(5),
+        CharacterSets.named(row.getString(6)));
+  }
+
+  /** MySQL gives the bare value where MariaDB gives SQL. */
+  private static String mySqlDefault(String value, ColumnType type, String extra) {
+    if (type.name().contains("time") && value.startsWith("CURRENT_TIMESTAMP")) {
+      return value;
+    }
+    if (extra.contains("DEFAULT_GENERATED")) {
+      return "(" + value.replace("\\'", "'") + ")";
+    }
+    boolean bits =
+        type.family() == ColumnType.Family.BIT || type.family() == ColumnType.Family.BINARY;
+    return bits && value.matches("b'[01]+'|0x\\p{XDigit}+") ? value : SqlText.quote(value);
+  }
+
+  private <T> List<T> query(String sql, Mapper<T> mapper, String... arguments) throws SQLException {
+    try (PreparedStatement statement = connection.prepareStatement(sql)) {
+      for (int i = 0; i < arguments.length; i++) {
+        statement.setString(i + 1, arguments[i]);
+      }
+      List<T> results = new ArrayList<>();
+      try (ResultSet rows = statement.executeQuery()) {
+        while (rows.next()) {
+          results.add(mapper.map(rows));
+        }
+      }
+      return results;
+    }
+  }
+}

@@ -1,0 +1,103 @@
+package io.canalconnect.ddl;
+
+import io.canalconnect.change.TableId;
+import java.util.ArrayList;
+import java.util.List;
+
+/** Walks over tokens. */
+final class Cursor {
+  private static final Token END = new Token(Token.Type.SYMBOL, "", 0, 0);
+
+  private final List<Token> tokens;
+  private int at;
+
+  Cursor(List<Token> tokens) {
+    this.tokens = tokens;
+  }
+
+  boolean done() {
+    return at >= tokens.size();
+  }
+
+  Token peek() {
+    return peek(0);
+  }
+
+  Token peek(int ahead) {
+    int index = at + ahead;
+    return index >= 0 && index < tokens.size() ? tokens.get(index) : END;
+  }
+
+  Token next() {
+    if (done()) {
+      throw new Unparsable();
+    }
+    return tokens.get(at++);
+  }
+
+  /** Passes the words if all of them come next, in this order. */
+  boolean take(String... words) {
+    for (int i = 0; i < words.length; i++) {
+      if (!peek(i).is(words[i])) {
+        return false;
+      }
+    }
+    at += words.length;
+    return true;
+  }
+
+  /** Passes any run of these words. */
+  boolean skip(String... words) {
+    int start = at;
+    while (peek().is(words)) {
+      at++;
+    }
+    return at > start;
+  }
+
+  String name() {
+    if (!peek().isName()) {
+      throw new Unparsable();
+    }
+    return next().text();
+  }
+
+  TableId table(String defaultDatabase) {
+    take(".");
+    String first = name();
+    return take(".") ? new TableId(first, name()) : new TableId(defaultDatabase, first);
+  }
+
+  /** Passes a pair of parentheses and returns what is between them. */
+  Cursor group() {
+    if (!take("(")) {
+      throw new Unparsable();
+    }
+    Cursor inside = until(")");
+    take(")");
+    return inside;
+  }
+
+  /** Passes and returns all before the first of the words that stands outside parentheses. */
+  Cursor until(String... words) {
+    int start = at;
+    for (int depth = 0; !done() && (depth > 0 || !peek().is(words) || peek(-1).is(".")); at++) {
+      depth += peek().is("(") ? 1 : peek().is(")") ? -1 : 0;
+    }
+    return new Cursor(tokens.subList(start, at));
+  }
+
+  /** Passes the rest and returns it, cut at the commas outside parentheses. */
+  List<Cursor> items() {
+    List<Cursor> items = new ArrayList<>();
+    while (!done()) {
+      items.add(until(","));
+      take(",");
+    }
+    return items;
+  }
+
+  List<Token> rest() {
+    return tokens.subList(at, tokens.size());
+  }
+}

@@ -1,0 +1,44 @@
+package io.canalconnect.ddl;
+
+import io.canalconnect.change.ColumnDefinition;
+import io.canalconnect.change.ColumnType;
+import io.canalconnect.change.ColumnType.Family;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/** A column as a statement writes it, before the table and the server fill in the rest. */
+public record DeclaredColumn(
+    String name,
+    String type,
+    @Nullable String charset,
+    boolean nullable,
+    @Nullable String defaultValue,
+    @Nullable String comment) {
+  private static final Pattern SIZED_TEXT =
+      Pattern.compile("(?i)text ?\\( ?0*([1-9]\\d{0,9}) ?\\)");
+
+  /** The column as the server would report it. */
+  public ColumnDefinition define(@Nullable String tableCharset, boolean mariaDb) {
+    ColumnType parsed = ColumnType.parse(type);
+    String sql = parsed.sql();
+    String set = charset != null ? charset : tableCharset;
+    if (parsed.family() == Family.JSON && mariaDb) {
+      sql = "longtext";
+      set = "utf8mb4";
+    } else if (parsed.family() == Family.TEXT) {
+      Matcher sized = SIZED_TEXT.matcher(type);
+      if (sized.matches()) {
+        sql = CharacterSets.textFor(Long.parseLong(sized.group(1)), set);
+      }
+      if ("binary".equals(set)) {
+        sql = sql.replace("char", "binary").replace("text", "blob");
+        set = null;
+      }
+    } else if (parsed.labels().isEmpty()) {
+      set = null;
+    }
+    return new ColumnDefinition(
+        name, sql, nullable, Defaults.spell(defaultValue, ColumnType.parse(sql)), comment, set);
+  }
+}

@@ -1,0 +1,89 @@
+package io.canalconnect.ddl;
+
+import io.canalconnect.change.ColumnType;
+import io.canalconnect.change.ColumnType.Family;
+import io.canalconnect.change.SqlText;
+import java.math.BigDecimal;
+import java.math.BigInteger;
+import java.math.RoundingMode;
+import java.util.List;
+import java.util.Objects;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/** Spells a column's default one way, whether DDL or information_schema wrote it. */
+public final class Defaults {
+  private static final Pattern NOW =
+      Pattern.compile("(?i)(?:current_timestamp|now|localtime|localtimestamp)(?:\\(\\d?\\))?");
+  private static final Pattern DECIMAL =
+      Pattern.compile("[-+]?(?:\\d{1,99}\\.?\\d{0,99}|\\.\\d{1,99})(?:[eE][-+]?\\d{1,3})?");
+  private static final Pattern BITS =
+      Pattern.compile("(?i)(?:0x|x')(\\p{XDigit}{1,999})'?|(?:0b|b')([01]{1,64})'?");
+  private static final Pattern TIME =
+      Pattern.compile("(\\d{4}-\\d\\d-\\d\\d)? ?(-?\\d{2,3}:\\d\\d:\\d\\d)?(?:\\.(\\d{1,6}))?");
+
+  private Defaults() {}
+
+  /** Null for no default and for NULL. An expression stays as it is. */
+  public static @Nullable String spell(@Nullable String sql, ColumnType type) {
+    if (sql == null || sql.equalsIgnoreCase("null")) {
+      return null;
+    }
+    if (NOW.matcher(sql).matches()) {
+      boolean fraction = type.length() > 0 && type.name().contains("time");
+      return "CURRENT_TIMESTAMP" + (fraction ? "(" + type.length() + ")" : "");
+    }
+    List<Token> tokens = Tokenizer.read(sql, false).tokens();
+    boolean quoted = tokens.size() == 1 && tokens.get(0).isText();
+    String text = quoted ? tokens.get(0).text() : sql;
+    if (sql.equalsIgnoreCase("true") || sql.equalsIgnoreCase("false")) {
+      text = sql.equalsIgnoreCase("true") ? "1" : "0";
+    }
+    BigDecimal number = DECIMAL.matcher(text).matches() ? new BigDecimal(text) : bits(sql);
+    if (!quoted && number == null) {
+      return sql;
+    }
+    String literal = quoted || bits(sql) == null ? SqlText.quote(text) : sql;
+    return switch (type.family()) {
+      case INTEGER, YEAR, DECIMAL ->
+          number == null
+              ? literal
+              : number
+                  .setScale(Math.min(38, Math.max(type.scale(), 0)), RoundingMode.HALF_UP)
+                  .toPlainString();
+      case FLOAT, DOUBLE -> number == null ? literal : number.stripTrailingZeros().toPlainString();
+      case BIT ->
+          number == null || quoted ? literal : "b'" + number.toBigInteger().toString(2) + "'";
+      case DATE, DATETIME, TIMESTAMP, TIME -> SqlText.quote(time(text, type));
+      default -> literal;
+    };
+  }
+
+  private static @Nullable BigDecimal bits(String sql) {
+    Matcher bits = BITS.matcher(sql);
+    if (!bits.matches()) {
+      return null;
+    }
+    return new BigDecimal(
+        bits.group(1) != null
+            ? new BigInteger(bits.group(1), 16)
+            : new BigInteger(bits.group(2), 2));
+  }
+
+  private static String time(String text, ColumnType type) {
+    Matcher parts = TIME.matcher(text.equals("0") ? "" : text);
+    if (!parts.matches()) {
+      return text;
+    }
+    String date = Objects.requireNonNullElse(parts.group(1), "0000-00-00");
+    String time = Objects.requireNonNullElse(parts.group(2), "00:00:00");
+    if (type.length() > 0) {
+      String fraction = Objects.requireNonNullElse(parts.group(3), "") + "000000";
+      time += "." + fraction.substring(0, Math.min(type.length(), 6));
+    }
+    return type.family() == Family.DATE
+        ? date
+        : type.family() == Family.TIME ? time : date + " " + time;
+  }
+}

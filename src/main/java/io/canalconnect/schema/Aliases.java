@@ -1,0 +1,96 @@
+package io.canalconnect.schema;
+
+import io.canalconnect.change.TableId;
+import io.canalconnect.change.TableShape;
+import io.canalconnect.config.Selection;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+
+/**
+ * The earlier names under which the column settings hid a table's columns. Names are kept, not
+ * verdicts, so taking a pattern out of the settings still shows the column again.
+ */
+final class Aliases {
+  private static final int MAX_TABLES = 64;
+
+  List<TableId> tables = new ArrayList<>();
+
+  /** By the column's present name in lower case. */
+  Map<String, List<String>> columns = new TreeMap<>();
+
+  /**
+   * Follows columns to their new names, all at once, as an ALTER renames them.
+   *
+   * @param oldNames by new name; none for a new column
+   * @return whether a hidden column was renamed
+   */
+  boolean renameColumns(Map<String, List<String>> oldNames, TableId table, Selection selection) {
+    Map<String, List<String>> moved = new HashMap<>();
+    oldNames.forEach(
+        (name, olds) ->
+            moved.put(
+                StateStore.lower(name),
+                olds.stream()
+                    .flatMap(this::names)
+                    .filter(
+                        old ->
+                            names(table)
+                                .anyMatch(
+                                    t -> selection.excludes(t, old) || selection.masks(t, old)))
+                    .distinct()
+                    .toList()));
+    columns.putAll(moved);
+    columns.values().removeIf(List::isEmpty);
+    return moved.values().stream().anyMatch(names -> !names.isEmpty());
+  }
+
+  void renameTable(TableId from) {
+    tables.remove(from);
+    tables.add(from);
+    if (tables.size() > MAX_TABLES) {
+      // The first name is the one that the settings were written for.
+      tables.remove(1);
+    }
+  }
+
+  boolean masks(TableId table, String column, Selection selection) {
+    return names(table).anyMatch(t -> names(column).anyMatch(c -> selection.masks(t, c)));
+  }
+
+  /** Tests the columns of one shape. */
+  Predicate<String> exclusion(TableShape shape, Selection selection) {
+    // An include list leaves out every column of a table that it does not name, such as a staging
+    // table that was then renamed into place. That hid nothing in particular.
+    List<TableId> named =
+        names(shape.table())
+            .filter(
+                t ->
+                    t.equals(shape.table())
+                        || shape.columns().stream().anyMatch(c -> !selection.excludes(t, c.name())))
+            .toList();
+    return column ->
+        names(shape.table())
+            .anyMatch(
+                t ->
+                    names(column)
+                        .anyMatch(
+                            c ->
+                                named.contains(t)
+                                    ? selection.excludes(t, c)
+                                    : selection.excludesByName(t, c)));
+  }
+
+  private Stream<TableId> names(TableId table) {
+    return Stream.concat(Stream.of(table), tables.stream());
+  }
+
+  private Stream<String> names(String column) {
+    return Stream.concat(
+        Stream.of(column), columns.getOrDefault(StateStore.lower(column), List.of()).stream());
+  }
+}

@@ -1,0 +1,217 @@
+package io.canalconnect.schema;
+
+import io.canalconnect.change.ColumnDefinition;
+import io.canalconnect.change.Entry;
+import io.canalconnect.change.Hashes;
+import io.canalconnect.change.Position;
+import io.canalconnect.change.SchemaChange;
+import io.canalconnect.change.SchemaChange.Change;
+import io.canalconnect.change.SchemaChange.Kind;
+import io.canalconnect.change.TableDefinition;
+import io.canalconnect.change.TableId;
+import java.nio.charset.StandardCharsets;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.stream.Collectors;
+import org.apache.kafka.connect.errors.ConnectException;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Gives a change its id, stops at it if the operator asked for that, and chains the records. */
+final class History {
+  private static final Logger LOG = LoggerFactory.getLogger(History.class);
+
+  /** The records of one statement share this many digits, so one id accepts them all. */
+  private static final int STATEMENT_DIGITS = 10;
+
+  private static final int ID_DIGITS = 16;
+
+  /** A record without its place in the history. */
+  record Draft(
+      TableId table,
+      @Nullable TableId renamedFrom,
+      List<Change> changes,
+      @Nullable TableDefinition before,
+      @Nullable TableDefinition after,
+      boolean destructive) {}
+
+  private final String destination;
+  private final SchemaSettings settings;
+  private final AtomicLong destructiveCount = new AtomicLong();
+
+  History(String destination, SchemaSettings settings) {
+    this.destination = destination;
+    this.settings = settings;
+  }
+
+  long destructiveCount() {
+    return destructiveCount.get();
+  }
+
+  /** Leaves out the file's name, which a replay can change. */
+  String statementId(Entry.Statement statement) {
+    Position at = statement.position();
+    return Hashes.shortHash(
+        destination
+            + "\0"
+            + at.serverId()
+            + "\0"
+            + at.timestamp()
+            + "\0"
+            + at.offset()
+            + "\0"
+            + statement.sql(),
+        STATEMENT_DIGITS);
+  }
+
+  /**
+   * @param part the number of the operation within its statement
+   */
+  Optional<SchemaChange> ofStatement(
+      Draft draft,
+      TableState state,
+      Entry.Statement statement,
+      String statementId,
+      int part,
+      String sql) {
+    String id =
+        statementId + Hashes.shortHash(part + "\0" + draft.table, ID_DIGITS - STATEMENT_DIGITS);
+    String database = statement.defaultDatabase().isEmpty() ? null : statement.defaultDatabase();
+    guard(draft, id, statement.position());
+    return publish(draft, state, id, sql, database, statement.position());
+  }
+
+  /**
+   * @param guarded false if the table did not change, but only what is known of it
+   */
+  Optional<SchemaChange> observed(
+      Draft draft, TableState state, Position position, boolean guarded) {
+    String id = observedId(draft.table, state, draft.after);
+    if (guarded) {
+      guard(draft, id, position);
+    }
+    return publish(draft, state, id, null, null, position);
+  }
+
+  String observedId(TableId table, TableState state, @Nullable TableDefinition after) {
+    List<String> columns =
+        after == null ? List.of() : after.columns().stream().map(StateStore::write).toList();
+    List<String> key = after == null ? List.of() : after.primaryKey();
+    return Hashes.shortHash(
+        destination + "\0" + table + "\0" + state.schemaId + "\0" + columns + key, ID_DIGITS);
+  }
+
+  boolean isAccepted(String id) {
+    return settings.accepted.stream()
+        .anyMatch(accepted -> accepted.regionMatches(0, id, 0, STATEMENT_DIGITS));
+  }
+
+  private void guard(Draft draft, String id, Position position) {
+    boolean stops =
+        (settings.failOnDestructive && draft.destructive)
+            || draft.changes.stream().anyMatch(change -> settings.failOn.contains(change.kind()));
+    if (stops && !isAccepted(id)) {
+      throw new ConnectException(
+          ("%s stops at this change to %s at %s: %s. To publish it and go on, add %s to %s. Canal"
+                  + " still holds this change and all later ones.")
+              .formatted(
+                  SchemaSettings.FAIL_ON,
+                  name(draft),
+                  position,
+                  summary(draft),
+                  id,
+                  SchemaSettings.ACCEPT));
+    }
+  }
+
+  private Optional<SchemaChange> publish(
+      Draft draft,
+      TableState state,
+      String id,
+      @Nullable String sql,
+      @Nullable String database,
+      Position position) {
+    if (draft.destructive) {
+      destructiveCount.incrementAndGet();
+      LOG.warn(
+          "Destructive schema change {} to {} at {}: {}.",
+          id,
+          name(draft),
+          position,
+          summary(draft));
+    } else if (draft.changes.contains(Change.of(Kind.UNPARSED))) {
+      LOG.warn(
+          "Cannot parse all of the DDL on {} at {}. Its next row will show its columns.",
+          name(draft),
+          position);
+    }
+    if (draft.changes.stream().noneMatch(change -> settings.published.contains(change.kind()))) {
+      return Optional.empty();
+    }
+    String table = draft.table.table().isEmpty() ? null : draft.table.table();
+    SchemaChange change =
+        new SchemaChange(
+            id,
+            state.schemaId,
+            draft.table.database(),
+            table,
+            draft.renamedFrom,
+            sql,
+            database,
+            fit(draft.changes),
+            draft.before,
+            draft.after,
+            draft.destructive,
+            position);
+    state.schemaId = id;
+    return Optional.of(change);
+  }
+
+  /** A huge list of changes goes without its column definitions, to keep the record small. */
+  private static List<Change> fit(List<Change> changes) {
+    if (StateStore.write(changes).getBytes(StandardCharsets.UTF_8).length < 300_000) {
+      return List.copyOf(changes);
+    }
+    return changes.stream()
+        .limit(4096)
+        .map(
+            c ->
+                new Change(
+                    c.kind(),
+                    c.column(),
+                    c.kind() == Kind.RENAME_COLUMN && c.before() != null
+                        ? ColumnDefinition.named(c.before().name())
+                        : null,
+                    null))
+        .toList();
+  }
+
+  private static String name(Draft draft) {
+    return draft.table.table().isEmpty()
+        ? "database " + draft.table.database()
+        : draft.table.toString();
+  }
+
+  private static String summary(Draft draft) {
+    return draft.changes.stream().limit(20).map(History::summary).collect(Collectors.joining(", "));
+  }
+
+  private static String summary(Change change) {
+    String text = change.kind().label() + (change.column() == null ? "" : " " + change.column());
+    ColumnDefinition before = change.before();
+    ColumnDefinition after = change.after();
+    if (before == null || after == null) {
+      return text;
+    }
+    return change.kind() == Kind.RENAME_COLUMN
+        ? text + " (was " + before.name() + ")"
+        : "%s (%.80s to %.80s)"
+            .formatted(
+                text,
+                Objects.toString(before.type(), "unknown"),
+                Objects.toString(after.type(), "unknown"));
+  }
+}

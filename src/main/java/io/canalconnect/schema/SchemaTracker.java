@@ -1,0 +1,138 @@
+package io.canalconnect.schema;
+
+import io.canalconnect.change.BoundedCache;
+import io.canalconnect.change.Entry;
+import io.canalconnect.change.Position;
+import io.canalconnect.change.SchemaChange;
+import io.canalconnect.change.StoredState;
+import io.canalconnect.change.TableId;
+import io.canalconnect.change.TableVersion;
+import io.canalconnect.config.Selection;
+import io.canalconnect.config.UnsafePolicy;
+import io.canalconnect.database.Catalog;
+import io.canalconnect.database.DatabaseSettings;
+import io.canalconnect.ddl.DdlParser;
+import io.canalconnect.ddl.Operation;
+import io.canalconnect.schema.RowCheck.Sighting;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Follows the table definitions of one destination through its stream. For one thread. A method
+ * throws {@link ConnectException} to stop the task before the entry that it was given.
+ */
+public final class SchemaTracker implements AutoCloseable {
+  private final Tracking tracking;
+  private final IdleReader idleReader;
+  private final DdlParser parser = new DdlParser();
+  private final Map<TableId, Boolean> captured = new BoundedCache<>();
+  private final Map<TableId, Sighting> sightings = new BoundedCache<>();
+
+  public SchemaTracker(
+      String destination,
+      SchemaSettings settings,
+      DatabaseSettings database,
+      Selection selection,
+      UnsafePolicy unsafe,
+      StoredState state) {
+    Catalog catalog = new Catalog(database);
+    tracking =
+        new Tracking(
+            settings,
+            selection,
+            unsafe,
+            new StateStore(state),
+            new History(destination, settings),
+            catalog,
+            new SourceServer(state, catalog));
+    idleReader = new IdleReader(tracking);
+  }
+
+  /** Returns the records to publish. */
+  public List<SchemaChange> onStatement(Entry.Statement statement) {
+    // Those who write comments for MariaDB alone mostly run it.
+    boolean mariaDb =
+        statement.sql().contains("/*M!") && tracking.server().isMariaDb().orElse(true);
+    DdlParser.Parsed parsed = parser.parse(statement.sql(), statement.defaultDatabase(), mariaDb);
+    if (parsed.operations().isEmpty()) {
+      return List.of();
+    }
+    StatementEffect effect = new StatementEffect(tracking, parser, statement, parsed);
+    effect.apply();
+    for (TableId table : effect.touched) {
+      Sighting seen = forgetVersion(table);
+      seen.followed |=
+          parsed.operations().stream()
+              .anyMatch(o -> o instanceof Operation.Create c && !c.ifAbsent() && c.like() == null);
+      seen.loneMarkers = tracking.server().loneMarkers();
+      idleReader.onChange(table);
+    }
+    return effect.records;
+  }
+
+  /** Takes every Begin, End and Noise. */
+  public void onMarker(Entry entry) {
+    tracking.server().onMarker(entry);
+  }
+
+  /** Whether the table is selected, and is no shadow table. */
+  public boolean captures(TableId table) {
+    return captured.computeIfAbsent(table, tracking::captures);
+  }
+
+  /**
+   * Checks the rows of a captured table against its definition, and publishes any observed change
+   * first. The version's columns stand in the order of each image's values, and its names, types
+   * and keys go before the image's own.
+   *
+   * @return null if the rows are to be skipped
+   */
+  public @Nullable TableVersion onRows(Entry.Rows rows, Consumer<SchemaChange> publish) {
+    tracking.server().onRows(rows.position());
+    if (rows.rows().isEmpty()) {
+      return null;
+    }
+    Sighting seen = sightings.computeIfAbsent(rows.table(), table -> new Sighting());
+    if (seen.shape == null || !RowCheck.allHave(rows, seen.shape)) {
+      TableVersion version = new RowCheck(tracking, rows, seen, publish).run();
+      if (seen.shape == null || !RowCheck.allHave(rows, seen.shape)) {
+        return version;
+      }
+      idleReader.onRowsChecked(rows.table());
+    }
+    seen.tableMapId = rows.tableMapId();
+    seen.loneMarkers = tracking.server().loneMarkers();
+    return seen.version;
+  }
+
+  /**
+   * To be called about once a second while Canal has nothing to send.
+   *
+   * @param last null if no entry has come yet
+   */
+  public List<SchemaChange> onIdle(@Nullable Position last) {
+    Position position =
+        last != null ? last : new Position(0, "", 0, "", System.currentTimeMillis() / 1000 * 1000);
+    return idleReader.onIdle(position, this::forgetVersion);
+  }
+
+  /** How many destructive changes have passed since the task started. For any thread. */
+  public long destructiveChanges() {
+    return tracking.history().destructiveCount();
+  }
+
+  @Override
+  public void close() {
+    tracking.catalog().close();
+  }
+
+  private Sighting forgetVersion(TableId table) {
+    Sighting seen = sightings.computeIfAbsent(table, key -> new Sighting());
+    seen.shape = null;
+    seen.version = null;
+    seen.tableMapId = -1;
+    return seen;
+  }
+}

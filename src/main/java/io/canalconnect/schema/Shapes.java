@@ -1,0 +1,145 @@
+package io.canalconnect.schema;
+
+import io.canalconnect.change.ColumnDefinition;
+import io.canalconnect.change.ColumnType;
+import io.canalconnect.change.ColumnType.Family;
+import io.canalconnect.change.TableDefinition;
+import io.canalconnect.change.TableShape;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Compares the columns that rows carry with a definition. */
+final class Shapes {
+  /** Aliyun RDS and PolarDB-X append these keys to a keyless table's rows. */
+  private static final Set<String> HIDDEN_KEYS =
+      Set.of("__#alibaba_rds_row_id#__", "_drds_implicit_id_");
+
+  /** Canal and information_schema both garble labels with these. */
+  private static final Pattern FRAGILE =
+      Pattern.compile("[\\\\'\"?\\p{Cntrl}\\x{10000}-\\x{10FFFF}]");
+
+  private Shapes() {}
+
+  /** The columns that a definition would list. */
+  static List<TableShape.Column> columns(TableShape shape) {
+    return shape.columns().stream().filter(c -> !HIDDEN_KEYS.contains(c.name())).toList();
+  }
+
+  /** A column's name and type in few characters, for the earlier definitions that are kept. */
+  static String signature(ColumnDefinition column) {
+    return signature(
+        column.name(), ColumnType.parse(Objects.requireNonNullElse(column.type(), "")));
+  }
+
+  static List<String> signatures(TableShape shape) {
+    return columns(shape).stream().map(column -> signature(column.name(), column.type())).toList();
+  }
+
+  static boolean agree(TableShape shape, TableDefinition definition) {
+    return columns(shape).size() == definition.columns().size()
+        && startsAlike(shape, definition, true)
+        && lowerSet(key(shape)).equals(lowerSet(definition.primaryKey()));
+  }
+
+  /** Whether the rows have the definition's first columns, and lack the others. */
+  static boolean lacksLastColumns(TableShape shape, TableDefinition definition) {
+    return columns(shape).size() < definition.columns().size()
+        && startsAlike(shape, definition, false);
+  }
+
+  /**
+   * The definition that the rows show, with what {@code old} knows of the columns that match.
+   *
+   * @param trusted whether the old defaults, comments and nullability still hold
+   */
+  static TableDefinition define(TableShape shape, @Nullable TableDefinition old, boolean trusted) {
+    Map<String, ColumnDefinition> olds = Differences.byName(old);
+    List<ColumnDefinition> columns = new ArrayList<>();
+    for (TableShape.Column column : columns(shape)) {
+      ColumnDefinition known = olds.get(column.name());
+      if (known != null && matches(column, known)) {
+        columns.add(
+            trusted
+                ? known
+                : new ColumnDefinition(
+                    known.name(), known.type(), null, null, null, known.charset()));
+      } else {
+        columns.add(
+            new ColumnDefinition(column.name(), column.type().sql(), null, null, null, null));
+      }
+    }
+    List<String> key = key(shape);
+    boolean sameKey = old != null && lowerSet(key).equals(lowerSet(old.primaryKey()));
+    return new TableDefinition(
+        shape.table().table(), columns, old != null && sameKey ? old.primaryKey() : key);
+  }
+
+  static boolean matches(TableShape.Column column, ColumnDefinition known) {
+    return column.name().equalsIgnoreCase(known.name())
+        && (known.type() == null || alike(column.type(), ColumnType.parse(known.type())));
+  }
+
+  /** Whether the types differ by no more than Canal's reading of DDL can. */
+  static boolean alike(ColumnType one, ColumnType other) {
+    if (!coarse(one).equals(coarse(other))) {
+      return false;
+    }
+    if (one.labels().size() != other.labels().size()) {
+      return Stream.concat(one.labels().stream(), other.labels().stream())
+          .anyMatch(label -> label.contains("\\"));
+    }
+    return IntStream.range(0, one.labels().size())
+        .mapToObj(i -> List.of(one.labels().get(i), other.labels().get(i)))
+        .allMatch(
+            pair -> pair.get(0).equals(pair.get(1)) || FRAGILE.matcher(pair.toString()).find());
+  }
+
+  static Set<String> lowerSet(List<String> names) {
+    return names.stream().map(StateStore::lower).collect(Collectors.toSet());
+  }
+
+  static boolean isLarge(ColumnType type) {
+    return type.family() == Family.JSON
+        || type.name().endsWith("text")
+        || type.name().endsWith("blob");
+  }
+
+  /** Canal knows no character sets, on which a TEXT's size and being binary at all depend. */
+  private static String coarse(ColumnType type) {
+    return isLarge(type)
+        ? "lob"
+        : type.labels().isEmpty() ? type.sql().replace("binary", "char") : type.name();
+  }
+
+  private static String signature(String name, ColumnType type) {
+    return StateStore.lower(name)
+        + " "
+        + coarse(type)
+        + (type.labels().isEmpty() ? "" : type.labels().size());
+  }
+
+  private static boolean startsAlike(TableShape shape, TableDefinition definition, boolean inType) {
+    List<TableShape.Column> columns = columns(shape);
+    return IntStream.range(0, columns.size())
+        .allMatch(
+            i ->
+                inType
+                    ? matches(columns.get(i), definition.columns().get(i))
+                    : columns.get(i).name().equalsIgnoreCase(definition.columns().get(i).name()));
+  }
+
+  private static List<String> key(TableShape shape) {
+    return columns(shape).stream()
+        .filter(TableShape.Column::key)
+        .map(TableShape.Column::name)
+        .toList();
+  }
+}

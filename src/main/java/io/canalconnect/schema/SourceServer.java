@@ -1,0 +1,101 @@
+package io.canalconnect.schema;
+
+import io.canalconnect.change.Entry;
+import io.canalconnect.change.Position;
+import io.canalconnect.change.StoredState;
+import io.canalconnect.database.Catalog;
+import io.canalconnect.database.InformationSchema;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** What the stream and the database tell of the server as a whole. */
+final class SourceServer {
+  private static final String KEY = "server/mariadb";
+
+  /** Canal drops some markers, so one odd transaction does not overturn what is known. */
+  private static final int VOTES_TO_OVERTURN = 3;
+
+  private final StoredState state;
+  private final Catalog catalog;
+  private InformationSchema.@Nullable Server asked;
+  private @Nullable Boolean mariaDb;
+  private int contraryVotes;
+  private boolean begun;
+  private boolean active;
+  private long loneMarkers;
+  private long latest;
+
+  SourceServer(StoredState state, Catalog catalog) {
+    this.state = state;
+    this.catalog = catalog;
+    mariaDb = state.get(KEY) == null ? null : Boolean.valueOf(state.get(KEY));
+  }
+
+  void onMarker(Entry entry) {
+    if (entry instanceof Entry.Begin) {
+      loneMarkers += begun ? 1 : 0;
+      begun = true;
+    } else if (entry instanceof Entry.End end) {
+      if (!begun && !active) {
+        loneMarkers++;
+      } else if (end.xaId() == null) {
+        // MariaDB's transactions have no Begin.
+        vote(!begun);
+      }
+      begun = false;
+      active = false;
+    } else {
+      active = true;
+    }
+  }
+
+  void onRows(Position position) {
+    active = true;
+    reach(position);
+  }
+
+  /** The newest time that the stream has reached, with this position. */
+  long reach(Position position) {
+    if (position.timestamp() > latest) {
+      // A session can set its clock to any future.
+      latest = Math.min(position.timestamp(), System.currentTimeMillis());
+    }
+    return Math.max(latest, position.timestamp());
+  }
+
+  /** Counts markers without a transaction, which is how DDL that Canal swallowed arrives. */
+  long loneMarkers() {
+    return loneMarkers;
+  }
+
+  /** Empty until the database or a transaction has shown it. */
+  Optional<Boolean> isMariaDb() {
+    mariaDb = ask().map(InformationSchema.Server::mariaDb).orElse(mariaDb);
+    if (mariaDb != null && !mariaDb.toString().equals(state.get(KEY))) {
+      state.put(KEY, mariaDb.toString());
+    }
+    return Optional.ofNullable(mariaDb);
+  }
+
+  boolean foldsCase() {
+    return ask().filter(InformationSchema.Server::foldsCase).isPresent();
+  }
+
+  boolean logsPartialRows() {
+    return ask().filter(server -> !server.fullRowImages()).isPresent();
+  }
+
+  private void vote(boolean forMariaDb) {
+    if (mariaDb == null || mariaDb == forMariaDb || ++contraryVotes == VOTES_TO_OVERTURN) {
+      mariaDb = forMariaDb;
+      contraryVotes = 0;
+    }
+  }
+
+  private Optional<InformationSchema.Server> ask() {
+    if (asked == null) {
+      asked = catalog.ask(schema -> Optional.of(schema.server())).orElse(null);
+    }
+    return Optional.ofNullable(asked);
+  }
+}

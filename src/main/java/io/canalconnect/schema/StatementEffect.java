@@ -1,0 +1,388 @@
+package io.canalconnect.schema;
+
+import io.canalconnect.change.Entry;
+import io.canalconnect.change.Hashes;
+import io.canalconnect.change.Position;
+import io.canalconnect.change.SchemaChange;
+import io.canalconnect.change.SchemaChange.Change;
+import io.canalconnect.change.SchemaChange.Kind;
+import io.canalconnect.change.TableDefinition;
+import io.canalconnect.change.TableId;
+import io.canalconnect.change.Unsafe;
+import io.canalconnect.ddl.DdlParser;
+import io.canalconnect.ddl.Operation;
+import io.canalconnect.ddl.Step;
+import io.canalconnect.schema.History.Draft;
+import java.util.ArrayList;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** Applies one statement to the stored definitions, and collects its records. */
+final class StatementEffect {
+  private static final int MAX_MIGRATION_LENGTH = 64 * 1024;
+
+  final List<SchemaChange> records = new ArrayList<>();
+  final Set<TableId> touched = new LinkedHashSet<>();
+
+  private final Tracking tracking;
+  private final StateStore store;
+  private final DdlParser parser;
+  private final Entry.Statement statement;
+  private final DdlParser.Parsed parsed;
+  private final TableState.Applied identity;
+  private final String id;
+  private final long latest;
+  private int part;
+
+  StatementEffect(
+      Tracking tracking, DdlParser parser, Entry.Statement statement, DdlParser.Parsed parsed) {
+    this.tracking = tracking;
+    this.parser = parser;
+    this.statement = statement;
+    this.parsed = parsed;
+    store = tracking.store();
+    Position at = statement.position();
+    String hash =
+        Hashes.shortHash(
+            at.serverId() + "\0" + statement.defaultDatabase() + "\0" + statement.sql(), 10);
+    identity = new TableState.Applied(hash, at.timestamp());
+    id = tracking.history().statementId(statement);
+    latest = tracking.server().reach(at);
+  }
+
+  void apply() {
+    for (Operation operation : parsed.operations()) {
+      if (operation instanceof Operation.Write) {
+        write(operation.table());
+      } else if (store.get(subject(operation)).hasApplied(identity, statement.position(), latest)) {
+        return;
+      }
+    }
+    for (Operation operation : parsed.operations()) {
+      TableId table = subject(operation);
+      if (operation instanceof Operation.Alter alter) {
+        TableId name = alter.newName() == null ? table : newName(alter.newName());
+        if (isTracked(table) || isTracked(name)) {
+          alter(table, alter.steps(), name);
+        }
+      } else if (isTracked(table)) {
+        if (operation instanceof Operation.Create create) {
+          create(table, create);
+        } else if (operation instanceof Operation.Drop) {
+          drop(table);
+        } else if (operation instanceof Operation.DefineDatabase define) {
+          TableState state = store.get(table);
+          state.dropped = false;
+          state.table.charset = define.charset() != null ? define.charset() : state.table.charset;
+          save(state, new Draft(table, null, List.of(Change.of(Kind.OTHER)), null, null, false));
+        } else if (operation instanceof Operation.DropDatabase) {
+          store.tables(table.database()).stream()
+              .filter(known -> known.database().equals(table.database()))
+              .forEach(this::drop);
+          drop(table);
+        }
+      }
+      part++;
+    }
+  }
+
+  private void write(TableId table) {
+    if (tracking.captures(table)) {
+      TableId known = table.table().isEmpty() ? null : table;
+      tracking.unsafe().check(Unsafe.STATEMENT, known, null, statement.position());
+    }
+  }
+
+  private void create(TableId name, Operation.Create create) {
+    TableState state = store.get(name);
+    TableDefinition before = state.table.definition;
+    // MySQL logs IF NOT EXISTS even when the table exists; MariaDB does not.
+    boolean maybeOld = create.ifAbsent() && !isMariaDb();
+    if (maybeOld && store.has(name)) {
+      save(state, new Draft(name, null, List.of(Change.of(Kind.OTHER)), before, before, false));
+      return;
+    }
+    List<Change> changes = new ArrayList<>();
+    boolean replaces = create.replace() && !state.dropped;
+    if (replaces) {
+      changes.add(Change.of(Kind.DROP_TABLE));
+    }
+    changes.add(Change.of(Kind.CREATE_TABLE));
+    state.supersede(latest);
+    TableState.Table table = new TableState.Table();
+    TableDefinition after = null;
+    if (create.like() != null) {
+      TableState.Table model = store.get(oldName(create.like())).table;
+      after =
+          model.definition == null || model.suspect
+              ? null
+              : model.definition.withName(name.table());
+      table.charset = model.charset;
+      table.exact = model.exact;
+    } else if (create.steps().contains(Step.UNPARSED)) {
+      changes.add(Change.of(Kind.UNPARSED));
+    } else if (!create.steps().isEmpty()) {
+      TableDefinition empty = new TableDefinition(name.table(), List.of(), List.of());
+      List<Step> steps = new ArrayList<>(create.steps());
+      if (steps.stream().noneMatch(Step.DefaultCharset.class::isInstance)) {
+        steps.add(new Step.DefaultCharset(null, false));
+      }
+      Alteration built = alteration(name, empty, null, steps);
+      after = built.after;
+      table.charset = built.charset;
+      table.exact = built.charset != null;
+    }
+    table.exact &= after != null && (!maybeOld || state.dropped);
+    table.reloadLabel = tracking.settings().reloadLabel(name);
+    state.table = table;
+    state.dropped = false;
+    save(
+        state,
+        new Draft(name, null, changes, replaces ? before : null, state.define(after), replaces));
+  }
+
+  private void drop(TableId name) {
+    TableState state = store.get(name);
+    TableId retired = state.table.retired;
+    if (retired != null && store.get(retired).table.parked) {
+      // No table took its place, so this was no cut-over.
+      drop(retired);
+    }
+    TableDefinition before = state.table.definition;
+    boolean existed = !state.dropped;
+    Kind kind = existed && !name.table().isEmpty() ? Kind.DROP_TABLE : Kind.OTHER;
+    vacate(state);
+    save(state, new Draft(name, null, List.of(Change.of(kind)), before, null, existed));
+  }
+
+  private void alter(TableId name, List<Step> steps, TableId newName) {
+    boolean fromShadow = tracking.settings().isShadow(name);
+    boolean toShadow = tracking.settings().isShadow(newName);
+    TableState state = store.get(name);
+    if (fromShadow != toShadow && steps.isEmpty()) {
+      if (toShadow) {
+        park(name, state, newName);
+      } else {
+        cutOver(name, state, newName);
+      }
+      return;
+    }
+    TableState.Table table = state.table;
+    TableDefinition before = table.suspect ? null : table.definition;
+    state.supersede(latest);
+    state.dropped = false;
+    Alteration alteration = applyTo(name, table, table.definition, steps, before != null);
+    List<Change> changes = new ArrayList<>(alteration.changes);
+    state.define(alteration.after == null ? null : alteration.after.withName(newName.table()));
+    if (fromShadow && !steps.isEmpty()) {
+      table.migration.add(parsed.sql());
+      if (String.join("", table.migration).length() > MAX_MIGRATION_LENGTH) {
+        table.migration.remove(table.migration.size() - 1);
+        table.suspect = true;
+      }
+    }
+    if (!newName.equals(name)) {
+      changes.add(Change.of(Kind.RENAME_TABLE));
+      state = move(name, state, newName);
+    } else if (changes.isEmpty()) {
+      changes.add(Change.of(Kind.OTHER));
+    }
+    TableId from = newName.equals(name) ? null : name;
+    save(
+        state,
+        new Draft(
+            newName,
+            from,
+            changes,
+            before,
+            table.suspect ? null : table.definition,
+            alteration.destructive));
+  }
+
+  /** Runs the steps, and notes in the table all that they change but its definition. */
+  private Alteration applyTo(
+      TableId name,
+      TableState.Table table,
+      @Nullable TableDefinition definition,
+      List<Step> steps,
+      boolean trusted) {
+    Alteration alteration = alteration(name, definition, table.charset, steps);
+    tracking.followColumns(name, table, alteration.oldNames);
+    table.charset = alteration.charset;
+    table.unconfirmed |= !Objects.equals(definition, alteration.after);
+    table.suspect =
+        definition != null && (!trusted || !alteration.fits || steps.contains(Step.UNPARSED));
+    table.exact &= table.charset != null && statement.position().timestamp() >= table.readAt;
+    return alteration;
+  }
+
+  /** Returns the state under the new name. */
+  private TableState move(TableId name, TableState source, TableId newName) {
+    TableState target = store.get(newName);
+    target.supersede(latest);
+    target.table = source.table;
+    target.schemaId = source.schemaId;
+    target.dropped = false;
+    vacate(source);
+    save(name, source);
+    if (tracking.selection().hidesColumns()) {
+      target.table.aliases.renameTable(name);
+      store.requireDurable();
+    }
+    return target;
+  }
+
+  /** The first half of a cut-over. The real table keeps its definition meanwhile. */
+  private void park(TableId name, TableState real, TableId shadowName) {
+    real.table.parked = true;
+    save(name, real);
+    TableState shadow = store.get(shadowName);
+    shadow.table = new TableState.Table();
+    shadow.table.retired = name;
+    shadow.dropped = false;
+    save(shadowName, shadow);
+  }
+
+  /** A shadow table takes a real name: its ALTERs count as the real table's. */
+  private void cutOver(TableId shadowName, TableState shadow, TableId name) {
+    TableState.Table copy = shadow.table;
+    vacate(shadow);
+    save(shadowName, shadow);
+    TableState state = store.get(name);
+    TableState.Table table = state.table;
+    boolean replaces = table.parked;
+    table.parked = false;
+    if (name.equals(copy.retired)) {
+      save(name, state);
+      return;
+    }
+    TableDefinition before = table.suspect ? null : table.definition;
+    state.supersede(latest);
+    state.dropped = false;
+    List<Change> changes = new ArrayList<>();
+    boolean destructive = false;
+    for (String sql : copy.migration) {
+      for (Operation operation :
+          parser
+              .parse(sql, name.database(), tracking.server().isMariaDb().orElse(true))
+              .operations()) {
+        if (operation instanceof Operation.Alter alter) {
+          Alteration alteration =
+              applyTo(name, table, table.definition, alter.steps(), !table.suspect);
+          state.define(alteration.after);
+          changes.addAll(alteration.changes);
+          destructive |= alteration.destructive;
+        }
+      }
+    }
+    if (copy.definition != null && !copy.suspect) {
+      TableDefinition after = copy.definition.withName(name.table());
+      if (before != null
+          && (table.suspect
+              || table.definition == null
+              || !Differences.between(table.definition, after).isEmpty())) {
+        changes = Differences.between(before, after);
+        destructive = Differences.isDestructive(changes);
+        tracking.followColumns(name, table, Differences.possibleRenames(changes));
+        table.definition = null;
+      }
+      if (table.definition == null || table.suspect) {
+        state.define(after);
+        table.charset = copy.charset;
+        table.exact = copy.exact;
+        table.suspect = false;
+      }
+    } else if (copy.migration.isEmpty() || copy.suspect) {
+      // Canal's filter hid the shadow table. The next row, or the database, tells what changed.
+      table.suspect = table.definition != null;
+      table.exact = false;
+      if (replaces && copy.migration.isEmpty()) {
+        save(name, state);
+        return;
+      }
+    }
+    if (!replaces || changes.isEmpty()) {
+      changes = List.of(Change.of(replaces ? Kind.OTHER : Kind.CREATE_TABLE));
+    }
+    String sql = copy.migration.isEmpty() ? parsed.sql() : String.join(";\n", copy.migration);
+    TableDefinition after = table.suspect ? null : table.definition;
+    save(
+        state,
+        new Draft(name, null, changes, replaces ? before : null, after, replaces && destructive),
+        sql);
+  }
+
+  /** Keeps the aliases, which a replayed row still needs. */
+  private void vacate(TableState state) {
+    state.supersede(latest);
+    Aliases aliases = state.table.aliases;
+    state.table = new TableState.Table();
+    state.table.aliases = aliases;
+    state.dropped = true;
+  }
+
+  private Alteration alteration(
+      TableId name, @Nullable TableDefinition before, @Nullable String charset, List<Step> steps) {
+    return new Alteration(
+        before, charset, () -> databaseCharset(name.database()), steps, isMariaDb());
+  }
+
+  /** Canal drops ALTER DATABASE, so the database's word goes before the stream's. */
+  private @Nullable String databaseCharset(String database) {
+    return tracking
+        .catalog()
+        .ask(schema -> schema.charset(database))
+        .orElse(store.get(new TableId(database, "")).table.charset);
+  }
+
+  private boolean isMariaDb() {
+    return tracking.server().isMariaDb().orElse(false);
+  }
+
+  private boolean isTracked(TableId table) {
+    return tracking.captures(table)
+        || store.has(table)
+        || (tracking.settings().isShadow(table)
+            && tracking.selection().capturesDatabase(table.database()));
+  }
+
+  private TableId subject(Operation operation) {
+    boolean creates =
+        operation instanceof Operation.Create || operation instanceof Operation.DefineDatabase;
+    return creates ? newName(operation.table()) : oldName(operation.table());
+  }
+
+  private TableId newName(TableId spelled) {
+    return tracking.server().foldsCase() ? StateStore.lower(spelled) : spelled;
+  }
+
+  /** Under lower_case_table_names, DDL can spell a name in any case, and rows use lower case. */
+  private TableId oldName(TableId spelled) {
+    TableId lower = StateStore.lower(spelled);
+    return !store.has(spelled) && store.has(lower) ? lower : newName(spelled);
+  }
+
+  private void save(TableState state, Draft draft) {
+    save(state, draft, parsed.sql());
+  }
+
+  private void save(TableState state, Draft draft, String sql) {
+    if (tracking.captures(draft.table())
+        || (draft.renamedFrom() != null && tracking.captures(draft.renamedFrom()))) {
+      tracking
+          .history()
+          .ofStatement(draft, state, statement, id, part, sql)
+          .ifPresent(records::add);
+    }
+    save(draft.table(), state);
+  }
+
+  private void save(TableId name, TableState state) {
+    state.noteApplied(identity, statement.position());
+    store.put(name, state);
+    touched.add(name);
+  }
+}

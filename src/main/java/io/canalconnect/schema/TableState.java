@@ -1,0 +1,153 @@
+package io.canalconnect.schema;
+
+import io.canalconnect.change.Position;
+import io.canalconnect.change.TableDefinition;
+import io.canalconnect.change.TableId;
+import java.util.ArrayList;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * All that is stored under one table's name, or one database's. The fields are the stored JSON, so
+ * their names are a format.
+ */
+final class TableState {
+  static final int VERSION = 1;
+
+  /** A replay reaches about a minute back. */
+  private static final long MEMORY_MILLIS = TimeUnit.MINUTES.toMillis(10);
+
+  private static final int MAX_APPLIED = 64;
+  private static final int MAX_PAST_COLUMNS = 1024;
+
+  /** A statement, by what stays the same after a failover. */
+  record Applied(String hash, long timestamp) {}
+
+  /**
+   * An earlier definition, by which a replayed row is known.
+   *
+   * @param columns as {@link Shapes#signature} gives them
+   * @param until no row of this definition is newer
+   */
+  record Past(@Nullable String schemaId, List<String> columns, long until) {}
+
+  /** What moves with a table when it is renamed. */
+  static final class Table {
+    @Nullable TableDefinition definition;
+
+    /** The default for new columns. */
+    @Nullable String charset;
+
+    /** Nothing is left that the database could add. */
+    boolean exact;
+
+    /** A statement changed the table in some way that the definition may not show. */
+    boolean suspect;
+
+    /** The definition changed, and no row has shown since that Canal followed. */
+    boolean unconfirmed;
+
+    /** A hash of the wrong shape that Canal is known to give the rows. */
+    @Nullable String staleShape;
+
+    /** The signatures of earlier columns, which a stale Canal may still report. */
+    List<String> formerColumns = new ArrayList<>();
+
+    /** When the definition was read from the database, unless a row has confirmed it. */
+    long readAt;
+
+    @Nullable String reloadLabel;
+    Aliases aliases = new Aliases();
+
+    /** For a shadow table, the ALTERs that its cut-over will stand for. */
+    List<String> migration = new ArrayList<>();
+
+    /** For a shadow table, the real one that was renamed to it. */
+    @Nullable TableId retired;
+
+    /** A real table is under a shadow name, in the midst of a cut-over. */
+    boolean parked;
+  }
+
+  int version = VERSION;
+  Table table = new Table();
+  boolean dropped;
+  @Nullable String schemaId;
+  @Nullable Position changedAt;
+  List<Applied> applied = new ArrayList<>();
+  List<Past> past = new ArrayList<>();
+
+  /** Whether the position plainly lies after the last change, in the same binlog file. */
+  boolean isFollowedBy(Position position) {
+    return changedAt != null
+        && changedAt.file().equals(position.file())
+        && changedAt.offset() < position.offset();
+  }
+
+  /** Whether the position's time lies before the last change, and its place does not deny that. */
+  boolean isNewerThan(Position position) {
+    return changedAt != null
+        && position.timestamp() < changedAt.timestamp()
+        && !isFollowedBy(position);
+  }
+
+  /**
+   * @param latest the newest time that the stream has reached
+   */
+  boolean hasApplied(Applied statement, Position position, long latest) {
+    if (!applied.contains(statement)) {
+      return applied.size() == MAX_APPLIED
+          && statement.timestamp < applied.get(0).timestamp
+          && !isFollowedBy(position);
+    }
+    // A script can well run the same statement twice in one second.
+    return !isFollowedBy(position)
+        || statement.timestamp < applied.get(applied.size() - 1).timestamp
+        || statement.timestamp + 2000 < latest;
+  }
+
+  /** Leaves out the GTID set, which can be long. */
+  void noteChange(Position at) {
+    changedAt = new Position(at.serverId(), at.file(), at.offset(), "", at.timestamp());
+  }
+
+  void noteApplied(Applied statement, Position position) {
+    noteChange(position);
+    applied.removeIf(
+        old -> old.equals(statement) || old.timestamp < statement.timestamp - MEMORY_MILLIS);
+    applied.add(statement);
+    keepLast(applied, MAX_APPLIED);
+  }
+
+  /** Remembers the definition before it changes. */
+  void supersede(long until) {
+    past.removeIf(old -> old.until < until - MEMORY_MILLIS);
+    if (table.definition == null) {
+      return;
+    }
+    List<String> columns = table.definition.columns().stream().map(Shapes::signature).toList();
+    past.removeIf(old -> old.columns.equals(columns));
+    past.add(new Past(schemaId, columns, until));
+    keepLast(past, Math.max(1, Math.min(16, MAX_PAST_COLUMNS / Math.max(1, columns.size()))));
+  }
+
+  /** Sets the definition. Returns it as it is stored and published. */
+  @Nullable TableDefinition define(@Nullable TableDefinition definition) {
+    if (table.definition != null && definition != null) {
+      Set<String> gone = new LinkedHashSet<>(table.formerColumns);
+      table.definition.columns().forEach(column -> gone.add(Shapes.signature(column)));
+      definition.columns().forEach(column -> gone.remove(Shapes.signature(column)));
+      table.formerColumns = new ArrayList<>(gone);
+      keepLast(table.formerColumns, 64);
+    }
+    table.definition = definition == null ? null : StateStore.fit(definition);
+    return table.definition;
+  }
+
+  private static void keepLast(List<?> list, int count) {
+    list.subList(0, Math.max(0, list.size() - count)).clear();
+  }
+}

@@ -1,0 +1,86 @@
+package io.canalconnect.schema;
+
+import io.canalconnect.change.Position;
+import io.canalconnect.change.SchemaChange;
+import io.canalconnect.change.SchemaChange.Change;
+import io.canalconnect.change.SchemaChange.Kind;
+import io.canalconnect.change.TableDefinition;
+import io.canalconnect.change.TableId;
+import io.canalconnect.config.Selection;
+import io.canalconnect.config.UnsafePolicy;
+import io.canalconnect.database.Catalog;
+import io.canalconnect.database.InformationSchema;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+
+/** What the followers of statements, of rows and of the database share. */
+record Tracking(
+    SchemaSettings settings,
+    Selection selection,
+    UnsafePolicy unsafe,
+    StateStore store,
+    History history,
+    Catalog catalog,
+    SourceServer server) {
+
+  boolean captures(TableId table) {
+    return table.table().isEmpty()
+        ? selection.capturesDatabase(table.database())
+        : selection.captures(table) && !settings.isShadow(table);
+  }
+
+  /** Whether the database should be asked for this table's definition. */
+  boolean wantsReading(TableId id, TableState.Table table) {
+    String label = settings.reloadLabel(id);
+    return !table.exact || table.suspect || (label != null && !label.equals(table.reloadLabel));
+  }
+
+  void followColumns(TableId id, TableState.Table table, Map<String, List<String>> oldNames) {
+    if (table.aliases.renameColumns(oldNames, id, selection)) {
+      store.requireDurable();
+    }
+  }
+
+  /** Notes that the next definition comes from the database. */
+  void noteRead(TableId id, TableState.Table table, InformationSchema.Table read) {
+    table.charset = read.charset();
+    table.exact = true;
+    table.reloadLabel = settings.reloadLabel(id);
+  }
+
+  /**
+   * Takes a definition that no statement gave.
+   *
+   * @param happened false if the old definition was ahead of the stream, so that nothing is lost
+   */
+  Optional<SchemaChange> observe(
+      TableId id,
+      TableState state,
+      TableDefinition definition,
+      Position position,
+      boolean happened) {
+    TableDefinition before = state.table.definition;
+    boolean wasSuspect = state.table.suspect;
+    List<Change> changes =
+        before == null
+            ? List.of(Change.of(Kind.CREATE_TABLE))
+            : Differences.between(before, StateStore.fit(definition));
+    boolean changed = before != null && !changes.isEmpty();
+    if (changed) {
+      state.supersede(server.reach(position));
+      followColumns(id, state.table, Differences.possibleRenames(changes));
+    }
+    TableDefinition after = state.define(definition);
+    state.table.suspect = false;
+    state.dropped = false;
+    if (!wasSuspect && Objects.equals(before, after)) {
+      return Optional.empty();
+    }
+    boolean destructive = happened && Differences.isDestructive(changes);
+    changes = changes.isEmpty() ? List.of(Change.of(Kind.OTHER)) : changes;
+    History.Draft draft = new History.Draft(id, null, changes, before, after, destructive);
+    return history.observed(draft, state, position, changed && happened);
+  }
+}

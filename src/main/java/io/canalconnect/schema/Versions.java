@@ -1,0 +1,103 @@
+package io.canalconnect.schema;
+
+import io.canalconnect.change.ColumnDefinition;
+import io.canalconnect.change.ColumnType;
+import io.canalconnect.change.ColumnType.Family;
+import io.canalconnect.change.TableDefinition;
+import io.canalconnect.change.TableShape;
+import io.canalconnect.change.TableVersion;
+import io.canalconnect.change.Unsafe;
+import io.canalconnect.config.Selection;
+import io.canalconnect.ddl.CharacterSets;
+import java.nio.charset.Charset;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/** Tells the formats what a definition adds to a shape: exact types, hidden columns and damage. */
+record Versions(Selection selection, Charset canalCharset) {
+
+  TableVersion of(TableShape shape, TableState.Table table, @Nullable String schemaId) {
+    return of(shape, shape, table, schemaId);
+  }
+
+  /** Names, types and keys the values by the definition, where Canal's own is out of date. */
+  TableVersion corrected(TableShape stale, TableState.Table table, @Nullable String schemaId) {
+    TableDefinition definition = Objects.requireNonNull(table.definition);
+    Set<String> key = Shapes.lowerSet(definition.primaryKey());
+    List<TableShape.Column> columns = new ArrayList<>(stale.columns());
+    for (int i = 0; i < definition.columns().size(); i++) {
+      ColumnDefinition known = definition.columns().get(i);
+      TableShape.Column sent = columns.get(i);
+      String type = Objects.requireNonNullElse(known.type(), sent.mysqlType());
+      boolean isKey = key.contains(StateStore.lower(known.name()));
+      columns.set(
+          i,
+          new TableShape.Column(
+              i, known.name(), type, ColumnType.parse(type), isKey, sent.textAsBytes()));
+    }
+    return of(new TableShape(stale.table(), List.copyOf(columns)), stale, table, schemaId);
+  }
+
+  private TableVersion of(
+      TableShape shape, TableShape sent, TableState.Table table, @Nullable String schemaId) {
+    Map<String, ColumnDefinition> definitions = Differences.byName(table.definition);
+    Predicate<String> excluded = table.aliases.exclusion(shape, selection);
+    List<TableVersion.Column> columns = new ArrayList<>();
+    for (TableShape.Column column : shape.columns()) {
+      ColumnDefinition known = definitions.get(column.name());
+      known = known != null && Shapes.matches(column, known) ? known : null;
+      ColumnType type =
+          known == null || known.type() == null
+              ? column.type()
+              : better(column.type(), ColumnType.parse(known.type()));
+      columns.add(
+          new TableVersion.Column(
+              type,
+              excluded.test(column.name()),
+              table.aliases.masks(shape.table(), column.name(), selection),
+              damage(
+                  type,
+                  known == null ? null : known.charset(),
+                  sent.columns().get(columns.size()))));
+    }
+    return new TableVersion(shape, schemaId, List.copyOf(columns));
+  }
+
+  private static ColumnType better(ColumnType canals, ColumnType defined) {
+    // information_schema shows a character beyond U+FFFF as a question mark.
+    boolean garbled =
+        canals.labels().stream()
+                .anyMatch(label -> label.codePointCount(0, label.length()) < label.length())
+            && defined.labels().stream().anyMatch(label -> label.contains("?"));
+    return garbled || canals.family() == Family.JSON ? canals : defined;
+  }
+
+  /** Canal decodes by the binlog's type, but takes the sign and "text or bytes" from its own. */
+  private @Nullable Unsafe damage(
+      ColumnType type, @Nullable String charset, TableShape.Column sent) {
+    ColumnType canals = sent.type();
+    boolean sentAsBytes =
+        Shapes.isLarge(type)
+            ? sent.textAsBytes() || !canals.name().endsWith("text")
+            : canals.name().endsWith("binary");
+    return switch (type.family()) {
+      case OTHER -> Unsafe.DAMAGED_TYPE;
+      case INTEGER -> type.unsigned() == canals.unsigned() ? null : Unsafe.BAD_VALUE;
+      case BINARY -> sentAsBytes ? null : Unsafe.DAMAGED_TYPE;
+      case GEOMETRY -> canals.name().endsWith("text") ? Unsafe.BAD_VALUE : null;
+      case TEXT -> {
+        if (charset != null && CharacterSets.isWide(charset)) {
+          yield Unsafe.DAMAGED_TYPE;
+        }
+        boolean misread = charset != null && !CharacterSets.decodes(canalCharset, charset);
+        yield misread || (sentAsBytes && !sent.textAsBytes()) ? Unsafe.CHARSET : null;
+      }
+      default -> null;
+    };
+  }
+}

@@ -1,0 +1,222 @@
+package io.canalconnect.schema;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.canalconnect.change.ColumnType;
+import io.canalconnect.change.Entry;
+import io.canalconnect.change.Position;
+import io.canalconnect.change.Row;
+import io.canalconnect.change.SchemaChange;
+import io.canalconnect.change.SchemaChange.Change;
+import io.canalconnect.change.StoredState;
+import io.canalconnect.change.TableDefinition;
+import io.canalconnect.change.TableId;
+import io.canalconnect.change.TableShape;
+import io.canalconnect.change.TableVersion;
+import io.canalconnect.config.Selection;
+import io.canalconnect.config.Settings;
+import io.canalconnect.config.UnsafePolicy;
+import io.canalconnect.database.DatabaseSettings;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.function.Supplier;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import org.apache.kafka.common.config.ConfigDef;
+import org.apache.kafka.connect.errors.ConnectException;
+
+/** Feeds a tracker by hand, as the task would, and keeps what it publishes. */
+final class Feed implements AutoCloseable {
+  /** Stored values that an entry changes only if it passes. */
+  static final class State implements StoredState {
+    final TreeMap<String, String> values = new TreeMap<>();
+    final Map<String, String> undo = new HashMap<>();
+    int durable;
+
+    @Override
+    public String get(String key) {
+      return values.get(key);
+    }
+
+    @Override
+    public List<String> keys(String prefix) {
+      return List.copyOf(values.subMap(prefix, prefix + Character.MAX_VALUE).keySet());
+    }
+
+    @Override
+    public void put(String key, String value) {
+      if (!undo.containsKey(key)) {
+        undo.put(key, values.get(key));
+      }
+      values.compute(key, (k, old) -> value);
+    }
+
+    @Override
+    public void requireDurable() {
+      durable++;
+    }
+  }
+
+  final State state = new State();
+  final List<SchemaChange> history = new ArrayList<>();
+  private final Map<String, String> config = new HashMap<>();
+  SchemaTracker tracker;
+  String database = "shop";
+  String file = "binlog.000001";
+  long offset = 4;
+  long time = 1_700_000_000_000L;
+  long tableMapId = 1;
+
+  Feed(String... settings) {
+    restart(settings);
+  }
+
+  /** Settings are keys and values in turn, and add to the earlier ones. */
+  Feed restart(String... settings) {
+    close();
+    for (int i = 0; i < settings.length; i += 2) {
+      config.put(settings[i], settings[i + 1]);
+    }
+    ConfigDef definition = new ConfigDef();
+    SchemaSettings.define(definition);
+    DatabaseSettings.define(definition);
+    Selection.define(definition);
+    UnsafePolicy.define(definition);
+    Settings all = new Settings(definition, config);
+    tracker =
+        new SchemaTracker(
+            "main",
+            new SchemaSettings(all),
+            new DatabaseSettings(all),
+            new Selection(all),
+            new UnsafePolicy(all),
+            state);
+    return this;
+  }
+
+  /** Shows the tracker one transaction of this kind of server. */
+  Feed on(boolean mariaDb) {
+    tracker.onMarker(mariaDb ? new Entry.Noise(position()) : new Entry.Begin(position()));
+    tracker.onMarker(new Entry.End(position(), null));
+    return this;
+  }
+
+  /** Returns the records of the last statement. */
+  List<SchemaChange> ddl(String... statements) {
+    List<SchemaChange> records = List.of();
+    for (String sql : statements) {
+      records = entry(() -> tracker.onStatement(new Entry.Statement(position(), 0, sql, database)));
+      history.addAll(records);
+      tableMapId++;
+    }
+    return records;
+  }
+
+  TableVersion insert(String table, String columns) {
+    return rows(table, new Row(null, image(table, columns)));
+  }
+
+  TableVersion update(String table, String before, String after) {
+    return rows(table, new Row(image(table, before), image(table, after)));
+  }
+
+  /** Lets the tracker find the stream idle for long enough to trust the database. */
+  List<SchemaChange> idle() {
+    int known = history.size();
+    for (int i = 0; i < 4; i++) {
+      history.addAll(entry(() -> tracker.onIdle(position())));
+    }
+    return List.copyOf(history.subList(known, history.size()));
+  }
+
+  SchemaChange last() {
+    return history.get(history.size() - 1);
+  }
+
+  Position position() {
+    return new Position(1, file, offset, "", time);
+  }
+
+  /** Such as {@code "!t: drop_column a, add_column b"}, where ! is destructive and ? observed. */
+  static String summary(SchemaChange record) {
+    String changes = record.changes().stream().map(Feed::summary).collect(Collectors.joining(", "));
+    return (record.ddl() == null ? "?" : "")
+        + (record.destructive() ? "!" : "")
+        + record.table()
+        + ": "
+        + changes;
+  }
+
+  static List<String> summaries(List<SchemaChange> records) {
+    return records.stream().map(Feed::summary).toList();
+  }
+
+  /** In the form that {@link #insert} takes. */
+  static String columns(TableDefinition table) {
+    return table.columns().stream()
+        .map(c -> (table.primaryKey().contains(c.name()) ? "*" : "") + c.name() + " " + c.type())
+        .collect(Collectors.joining("; "));
+  }
+
+  /** The id that an error offers for schema.change.accept. */
+  static String offeredId(String message) {
+    Matcher id = Pattern.compile("add (\\p{XDigit}{16}) to schema.change.accept").matcher(message);
+    assertThat(id.find()).as(message).isTrue();
+    return id.group(1);
+  }
+
+  @Override
+  public void close() {
+    if (tracker != null) {
+      tracker.close();
+    }
+  }
+
+  private static String summary(Change change) {
+    return change.kind().label() + (change.column() == null ? "" : " " + change.column());
+  }
+
+  private TableVersion rows(String table, Row row) {
+    Entry.Rows rows =
+        new Entry.Rows(position(), 0, new TableId(database, table), tableMapId, List.of(row));
+    return entry(() -> tracker.onRows(rows, history::add));
+  }
+
+  /** Columns such as {@code "*id int; -; n text"}: a key, one that is not logged, and one more. */
+  private Row.Image image(String table, String text) {
+    List<TableShape.Column> columns = new ArrayList<>();
+    String[] items = text.split("; ", -1);
+    for (int i = 0; i < items.length; i++) {
+      if (!items[i].equals("-")) {
+        String[] parts = items[i].replaceFirst("^\\*", "").split(" ", 2);
+        boolean asBytes = parts[1].matches("(?i)text\\(.*|json");
+        columns.add(
+            new TableShape.Column(
+                i,
+                parts[0],
+                parts[1],
+                ColumnType.parse(parts[1]),
+                items[i].startsWith("*"),
+                asBytes));
+      }
+    }
+    return new Row.Image(
+        new TableShape(new TableId(database, table), columns), new String[columns.size()]);
+  }
+
+  private <T> T entry(Supplier<T> delivery) {
+    state.undo.clear();
+    try {
+      T result = delivery.get();
+      offset += 100;
+      return result;
+    } catch (ConnectException e) {
+      state.undo.forEach((key, old) -> state.values.compute(key, (k, value) -> old));
+      throw e;
+    }
+  }
+}
