@@ -105,7 +105,7 @@
     <dependency>
       <groupId>org.antlr</groupId>
       <artifactId>antlr4-runtime</artifactId>
-      <version>4.13.2</version>
+      <version>4.10.1</version>
     </dependency>
     <dependency>
       <groupId>org.mariadb.jdbc</groupId>

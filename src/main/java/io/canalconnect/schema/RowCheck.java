@@ -183,7 +183,11 @@ final class RowCheck {
         known.columns().stream().filter(RowCheck::isSwallowable).toList();
     boolean hinted = seen.tableMapId >= 0 || tracking.server().loneMarkers() > seen.loneMarkers;
     boolean dropped =
-        swallowable.isEmpty() ? state.table.suspect || isFullImage(missing) : swallowable.equals(missing) && missing.size() == 1 && (hinted || isFullImage(missing));
+        swallowable.isEmpty()
+            ? state.table.suspect || isFullImage(missing)
+            : swallowable.equals(missing)
+                && missing.size() == 1
+                && (hinted || isFullImage(missing));
     if (ddlRan && dropped && !stillThere) {
       return accept(shown, true);
     }
