@@ -80,11 +80,11 @@
         </exclusion>
       </exclusions>
     </dependency>
-    <!-- Canal's generated classes do not run on protobuf 4. -->
+    <!-- The last release on which Canal's generated classes run without a warning. -->
     <dependency>
       <groupId>com.google.protobuf</groupId>
       <artifactId>protobuf-java</artifactId>
-      <version>3.25.8</version>
+      <version>3.25.5</version>
     </dependency>
     <dependency>
       <groupId>com.fasterxml.jackson.core</groupId>

@@ -10,6 +10,11 @@ import java.time.Instant;
  * @param timestamp when the statement began, in milliseconds, to the whole second
  */
 public record Position(long serverId, String file, long offset, String gtid, long timestamp) {
+  /** Whether file and offset are equal, as for all entries of a compressed transaction. */
+  public boolean sharesPlace(Position other) {
+    return offset == other.offset && file.equals(other.file);
+  }
+
   /** Compares by file, then offset. File numbers can outgrow their six digits. */
   public boolean isBefore(Position other) {
     if (file.equals(other.file)) {

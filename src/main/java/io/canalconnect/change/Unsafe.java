@@ -12,7 +12,7 @@ public enum Unsafe {
       "Set binlog_row_image=FULL and binlog_row_value_options='', remove Canal's field filters, and"
           + " reload the table downstream"),
   AMBIGUOUS_TIME(
-      "the TIMESTAMP lies in the hour that canal.time.zone repeats, so it names two instants",
+      "the TIMESTAMP lies in an hour that canal.time.zone repeats or skips, so it does not name one instant",
       "Restart Canal with -Duser.timezone=UTC and set canal.time.zone=UTC; Canal then sends the"
           + " change again"),
   ZERO_DATE_KEY(
@@ -24,6 +24,9 @@ public enum Unsafe {
   DAMAGED_TYPE(
       "Canal damages values of this type",
       "Change the column to a text or binary type, or exclude it"),
+  BROKEN_JSON(
+      "Canal printed the JSON value wrongly, as 1.1.7 does when a key holds a quote",
+      "Upgrade Canal to 1.1.8, which then sends the change again, or exclude the column"),
   BAD_VALUE(
       "the value does not fit the type that Canal reports, so Canal's table definition is stale",
       "Rebuild Canal's table history (TSDB), or exclude the column"),

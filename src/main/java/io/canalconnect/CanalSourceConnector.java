@@ -1,0 +1,105 @@
+package io.canalconnect;
+
+import io.canalconnect.config.InvalidSetting;
+import io.canalconnect.delivery.OffsetStore;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import org.apache.kafka.common.config.Config;
+import org.apache.kafka.common.config.ConfigDef;
+import org.apache.kafka.common.config.ConfigException;
+import org.apache.kafka.common.config.ConfigValue;
+import org.apache.kafka.connect.connector.Task;
+import org.apache.kafka.connect.source.ConnectorTransactionBoundaries;
+import org.apache.kafka.connect.source.ExactlyOnceSupport;
+import org.apache.kafka.connect.source.SourceConnector;
+import org.apache.kafka.connect.util.ConnectorUtils;
+
+/** Streams MySQL and MariaDB changes from Canal servers into Kafka. */
+public final class CanalSourceConnector extends SourceConnector {
+  private Map<String, String> values = Map.of();
+
+  static String pluginVersion() {
+    return Objects.toString(
+        CanalSourceConnector.class.getPackage().getImplementationVersion(), "unknown");
+  }
+
+  @Override
+  public String version() {
+    return pluginVersion();
+  }
+
+  @Override
+  public void start(Map<String, String> props) {
+    check(props);
+    values = new HashMap<>(props);
+  }
+
+  @Override
+  public Class<? extends Task> taskClass() {
+    return CanalSourceTask.class;
+  }
+
+  @Override
+  public List<Map<String, String>> taskConfigs(int maxTasks) {
+    List<String> names = new SourceConfig(values).names();
+    return ConnectorUtils.groupPartitions(names, Math.min(maxTasks, names.size())).stream()
+        .map(
+            share -> {
+              Map<String, String> task = new HashMap<>(values);
+              task.put(SourceConfig.TASK_DESTINATIONS, String.join(",", share));
+              return task;
+            })
+        .toList();
+  }
+
+  @Override
+  public void stop() {}
+
+  @Override
+  public ConfigDef config() {
+    return SourceConfig.definition();
+  }
+
+  @Override
+  public Config validate(Map<String, String> props) {
+    Map<String, ConfigValue> results = new LinkedHashMap<>(config().validateAll(props));
+    if (results.values().stream().allMatch(result -> result.errorMessages().isEmpty())) {
+      try {
+        check(props);
+      } catch (InvalidSetting e) {
+        results.computeIfAbsent(e.key(), ConfigValue::new).addErrorMessage(e.getMessage());
+      } catch (ConfigException e) {
+        results
+            .computeIfAbsent(SourceConfig.DESTINATIONS, ConfigValue::new)
+            .addErrorMessage(e.getMessage());
+      }
+    }
+    return new Config(List.copyOf(results.values()));
+  }
+
+  @Override
+  public ExactlyOnceSupport exactlyOnceSupport(Map<String, String> props) {
+    return ExactlyOnceSupport.SUPPORTED;
+  }
+
+  @Override
+  public ConnectorTransactionBoundaries canDefineTransactionBoundaries(Map<String, String> props) {
+    return ConnectorTransactionBoundaries.SUPPORTED;
+  }
+
+  @Override
+  public boolean alterOffsets(
+      Map<String, String> props, Map<Map<String, ?>, Map<String, ?>> offsets) {
+    List<String> names = new SourceConfig(props).names();
+    offsets.forEach((partition, offset) -> OffsetStore.checkAlteration(partition, offset, names));
+    return true;
+  }
+
+  private static void check(Map<String, String> props) {
+    SourceConfig config = new SourceConfig(props);
+    config.names().forEach(config::destination);
+  }
+}

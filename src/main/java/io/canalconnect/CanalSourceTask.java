@@ -1,0 +1,79 @@
+package io.canalconnect;
+
+import io.canalconnect.delivery.ParcelRecord;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.TimeUnit;
+import org.apache.kafka.clients.producer.RecordMetadata;
+import org.apache.kafka.connect.source.SourceRecord;
+import org.apache.kafka.connect.source.SourceTask;
+import org.apache.kafka.connect.source.TransactionContext;
+import org.jspecify.annotations.Nullable;
+
+/** Polls the pipelines of its destinations, and passes Connect's confirmations back to them. */
+public final class CanalSourceTask extends SourceTask {
+  /** Connect pauses, stops and flushes a task only between polls. */
+  private static final long MAX_WAIT_MILLIS = 100;
+
+  private final List<Pipeline> pipelines = new CopyOnWriteArrayList<>();
+  private final Semaphore news = new Semaphore(0);
+  private volatile @Nullable Thread pollingThread;
+
+  @Override
+  public String version() {
+    return CanalSourceConnector.pluginVersion();
+  }
+
+  @Override
+  public void start(Map<String, String> props) {
+    SourceConfig config = new SourceConfig(props);
+    String share =
+        props.getOrDefault(SourceConfig.TASK_DESTINATIONS, String.join(",", config.names()));
+    for (String name : share.split(",", -1)) {
+      pipelines.add(
+          new Pipeline(
+              config.destination(name),
+              context.offsetStorageReader(),
+              context.transactionContext() != null,
+              news::release));
+    }
+  }
+
+  @Override
+  public @Nullable List<SourceRecord> poll() throws InterruptedException {
+    pollingThread = Thread.currentThread();
+    news.drainPermits();
+    List<SourceRecord> records = new ArrayList<>();
+    for (Pipeline pipeline : pipelines) {
+      records.addAll(pipeline.poll());
+    }
+    if (records.isEmpty() && pipelines.stream().noneMatch(Pipeline::isBusy)) {
+      var unused = news.tryAcquire(MAX_WAIT_MILLIS, TimeUnit.MILLISECONDS);
+    }
+    TransactionContext transactions = context.transactionContext();
+    if (transactions != null) {
+      transactions.commitTransaction();
+    }
+    return records.isEmpty() ? null : records;
+  }
+
+  @Override
+  public void commitRecord(SourceRecord record, @Nullable RecordMetadata metadata) {
+    if (((ParcelRecord) record).confirm(metadata != null)) {
+      news.release();
+    }
+  }
+
+  @Override
+  public void commit() {
+    pipelines.forEach(pipeline -> pipeline.committed(Thread.currentThread().equals(pollingThread)));
+  }
+
+  @Override
+  public void stop() {
+    pipelines.forEach(Pipeline::close);
+  }
+}

@@ -1,0 +1,129 @@
+package io.canalconnect;
+
+import static org.apache.kafka.common.config.ConfigDef.Importance.HIGH;
+import static org.apache.kafka.common.config.ConfigDef.Type.STRING;
+
+import io.canalconnect.canal.CanalSettings;
+import io.canalconnect.config.InvalidSetting;
+import io.canalconnect.config.Selection;
+import io.canalconnect.config.Settings;
+import io.canalconnect.config.UnsafePolicy;
+import io.canalconnect.database.DatabaseSettings;
+import io.canalconnect.format.FormatSettings;
+import io.canalconnect.schema.SchemaSettings;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.apache.kafka.common.config.ConfigDef;
+import org.jspecify.annotations.Nullable;
+
+/** The source connector's settings, and each destination's view of them. */
+final class SourceConfig {
+  static final String DESTINATIONS = "canal.destinations";
+
+  /** The connector's own word to a task: which destinations are its share. */
+  static final String TASK_DESTINATIONS = "task.destinations";
+
+  private static final String OWN_PREFIX = "destination.";
+  private static final String DATABASE_URL = "database.url";
+  private static final String TOLERANCE = "errors.tolerance";
+
+  /** All settings of one destination, checked. */
+  record Destination(
+      String name,
+      CanalSettings canal,
+      Selection selection,
+      UnsafePolicy unsafe,
+      SchemaSettings schema,
+      DatabaseSettings database,
+      FormatSettings format) {}
+
+  private final Map<String, String> values;
+  private final ConfigDef definition = definition();
+  private final List<String> names;
+
+  static ConfigDef definition() {
+    ConfigDef definition =
+        new ConfigDef()
+            .define(
+                DESTINATIONS,
+                STRING,
+                "",
+                HIGH,
+                "Required. The Canal destinations to read, spread over `tasks.max` tasks. `destination.NAME.KEY` sets a key for one of them.");
+    CanalSettings.define(definition);
+    Selection.define(definition);
+    FormatSettings.define(definition);
+    SchemaSettings.define(definition);
+    UnsafePolicy.define(definition);
+    DatabaseSettings.define(definition);
+    return definition;
+  }
+
+  SourceConfig(Map<String, String> values) {
+    this.values = values;
+    Settings settings = new Settings(definition, values);
+    names = settings.items(DESTINATIONS);
+    if (names.isEmpty()) {
+      throw new InvalidSetting(
+          DESTINATIONS,
+          "it is required. Name one or more of Canal's canal.destinations, such as 'example'.");
+    }
+    if ("all".equalsIgnoreCase(String.valueOf(values.get(TOLERANCE)).strip())) {
+      throw new InvalidSetting(
+          TOLERANCE,
+          "with 'all', Connect reports a record that Kafka refused as done, and Canal would forget the row. Set it to 'none'.");
+    }
+    if (names.size() > 1 && !settings.text(DATABASE_URL).isEmpty()) {
+      throw new InvalidSetting(
+          DATABASE_URL,
+          "several destinations cannot share it by accident. Set destination.NAME.database.url for each.");
+    }
+    for (String key : values.keySet()) {
+      if (key.startsWith(OWN_PREFIX)
+          && names.stream().noneMatch(name -> ownKey(name, key) != null)) {
+        throw new InvalidSetting(
+            DESTINATIONS,
+            "'"
+                + key
+                + "' is not destination.NAME.KEY with a NAME from "
+                + names
+                + " and a KEY of this connector.");
+      }
+    }
+  }
+
+  List<String> names() {
+    return names;
+  }
+
+  Destination destination(String name) {
+    Map<String, String> merged = new HashMap<>(values);
+    values.forEach(
+        (key, value) -> {
+          String own = ownKey(name, key);
+          if (own != null) {
+            merged.put(own, value);
+          }
+        });
+    Settings settings = new Settings(definition, merged);
+    CanalSettings canal = new CanalSettings(settings);
+    UnsafePolicy unsafe = new UnsafePolicy(settings);
+    SchemaSettings schema = new SchemaSettings(settings);
+    return new Destination(
+        name,
+        canal,
+        new Selection(settings),
+        unsafe,
+        schema,
+        new DatabaseSettings(settings),
+        new FormatSettings(settings, name, names.size() > 1, schema.charset(), unsafe));
+  }
+
+  /** The setting that {@code key} sets for this destination alone, if any. */
+  private @Nullable String ownKey(String name, String key) {
+    String prefix = OWN_PREFIX + name + ".";
+    String own = key.startsWith(prefix) ? key.substring(prefix.length()) : "";
+    return definition.names().contains(own) ? own : null;
+  }
+}

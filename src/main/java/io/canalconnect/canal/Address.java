@@ -1,0 +1,24 @@
+package io.canalconnect.canal;
+
+import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** A server's address. The host is resolved anew for each connection. */
+record Address(String host, int port) {
+  private static final Pattern FORM =
+      Pattern.compile("(\\[[^\\]]+]|[^\\s:/;@]+)\\s*:\\s*(\\d{1,5})");
+
+  static Optional<Address> parse(String text) {
+    Matcher parts = FORM.matcher(text);
+    return Optional.of(parts)
+        .filter(Matcher::matches)
+        .map(found -> new Address(found.group(1), Integer.parseInt(found.group(2))))
+        .filter(address -> address.port > 0 && address.port <= 0xffff);
+  }
+
+  @Override
+  public String toString() {
+    return host + ":" + port;
+  }
+}

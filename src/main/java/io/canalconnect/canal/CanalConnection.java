@@ -1,0 +1,211 @@
+package io.canalconnect.canal;
+
+import com.alibaba.otter.canal.protocol.CanalPacket.Ack;
+import com.alibaba.otter.canal.protocol.CanalPacket.ClientAck;
+import com.alibaba.otter.canal.protocol.CanalPacket.ClientAuth;
+import com.alibaba.otter.canal.protocol.CanalPacket.ClientRollback;
+import com.alibaba.otter.canal.protocol.CanalPacket.Get;
+import com.alibaba.otter.canal.protocol.CanalPacket.Handshake;
+import com.alibaba.otter.canal.protocol.CanalPacket.Packet;
+import com.alibaba.otter.canal.protocol.CanalPacket.PacketType;
+import com.alibaba.otter.canal.protocol.CanalPacket.Sub;
+import com.alibaba.otter.canal.protocol.SecurityUtil;
+import com.google.protobuf.ByteString;
+import com.google.protobuf.CodedInputStream;
+import com.google.protobuf.InvalidProtocolBufferException;
+import com.google.protobuf.MessageLite;
+import com.google.protobuf.WireFormat;
+import io.canalconnect.canal.Refusal.Reason;
+import java.io.BufferedInputStream;
+import java.io.BufferedOutputStream;
+import java.io.Closeable;
+import java.io.DataInputStream;
+import java.io.DataOutputStream;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.net.Socket;
+import java.net.SocketTimeoutException;
+import java.nio.charset.StandardCharsets;
+import java.security.NoSuchAlgorithmException;
+import org.apache.kafka.connect.errors.ConnectException;
+
+/**
+ * One socket to Canal. Replies carry no request id, so after any exception the connection is out of
+ * step and must be closed. An {@link IOException} is worth a retry; a {@link ConnectException} not.
+ */
+final class CanalConnection implements Closeable {
+  /** The stock client's id, so that a destination keeps its cursor when it changes consumer. */
+  private static final String CLIENT_ID = "1001";
+
+  private static final int MAX_HANDSHAKE_BYTES = 1024;
+  private static final int MAX_KEPT_BUFFER_BYTES = 8 << 20;
+
+  private final Socket socket;
+  private final Address address;
+  private final String destination;
+  private final CanalSettings settings;
+  private final DataInputStream in;
+  private final DataOutputStream out;
+  private byte[] buffer = new byte[0];
+
+  /** Connects the socket, which another thread may close to cut the attempt short. */
+  CanalConnection(Socket socket, Address address, String destination, CanalSettings settings)
+      throws IOException {
+    this.socket = socket;
+    this.address = address;
+    this.destination = destination;
+    this.settings = settings;
+    socket.setTcpNoDelay(true);
+    socket.setSoTimeout(settings.timeoutMillis);
+    socket.connect(new InetSocketAddress(address.host(), address.port()), settings.timeoutMillis);
+    in = new DataInputStream(new BufferedInputStream(socket.getInputStream()));
+    out = new DataOutputStream(new BufferedOutputStream(socket.getOutputStream()));
+  }
+
+  void logIn() throws IOException {
+    byte[] seed = readHandshake().getSeeds().toByteArray();
+    String token = "";
+    if (!settings.password.isEmpty()) {
+      try {
+        byte[] password = settings.password.getBytes(StandardCharsets.UTF_8);
+        token = SecurityUtil.byte2HexStr(SecurityUtil.scramble411(password, seed));
+      } catch (NoSuchAlgorithmException e) {
+        throw new IllegalStateException(e);
+      }
+    }
+    write(
+        PacketType.CLIENTAUTHENTICATION,
+        ClientAuth.newBuilder()
+            .setUsername(settings.username)
+            .setPassword(ByteString.copyFromUtf8(token))
+            .build());
+    out.flush();
+    read(PacketType.ACK);
+  }
+
+  /** Subscribes, and has Canal hand out again all that is unacknowledged. */
+  void subscribe() throws IOException {
+    // Any filter here would replace the server's own for good.
+    write(
+        PacketType.SUBSCRIPTION,
+        Sub.newBuilder().setDestination(destination).setClientId(CLIENT_ID).build());
+    out.flush();
+    read(PacketType.ACK);
+    write(
+        PacketType.CLIENTROLLBACK,
+        ClientRollback.newBuilder().setDestination(destination).setClientId(CLIENT_ID).build());
+  }
+
+  /** Goes out with the next fetch, whose reply is an error if Canal refuses this. */
+  void acknowledge(long batchId) throws IOException {
+    write(
+        PacketType.CLIENTACK,
+        ClientAck.newBuilder()
+            .setDestination(destination)
+            .setClientId(CLIENT_ID)
+            .setBatchId(batchId)
+            .build());
+  }
+
+  void requestBatch() throws IOException {
+    // With any time-out, Canal waits for a full batch and blocks acknowledgements meanwhile.
+    write(
+        PacketType.GET,
+        Get.newBuilder()
+            .setDestination(destination)
+            .setClientId(CLIENT_ID)
+            .setFetchSize(settings.batchSize)
+            .setTimeout(-1)
+            .build());
+    out.flush();
+  }
+
+  /** The reply to {@link #requestBatch}, valid until the next read. */
+  Reply readBatch() throws IOException {
+    return Reply.parse(read(PacketType.MESSAGES));
+  }
+
+  private Handshake readHandshake() throws IOException {
+    try {
+      int length = in.readInt();
+      if (length > 0 && length <= MAX_HANDSHAKE_BYTES) {
+        Packet packet = Packet.parseFrom(readFrame(length).toBuffer());
+        if (packet.getType() == PacketType.HANDSHAKE) {
+          return Handshake.parseFrom(packet.getBody());
+        }
+      }
+    } catch (SocketTimeoutException e) {
+      throw new IOException("it sent no greeting: it hangs, or this is not Canal's canal.port", e);
+    } catch (InvalidProtocolBufferException e) {
+      // Refused below, like any other greeting that is not Canal's.
+    }
+    throw new Refusal(
+        Reason.NOT_CANAL, "it is not a Canal server; use Canal's canal.port, 11111 by default");
+  }
+
+  private Span read(PacketType expected) throws IOException {
+    int length = in.readInt();
+    if (length < 0) {
+      throw new IOException("it sent a frame of negative length");
+    }
+    if (length > settings.maxFrameBytes) {
+      throw new ConnectException(
+          "Canal at %s sent %d bytes at once for destination %s, more than %s. Raise that setting, and the worker's heap with it. Canal still holds the changes."
+              .formatted(address, length, destination, CanalSettings.MAX_FRAME));
+    }
+    Span frame = readFrame(length);
+    CodedInputStream packet = frame.reader();
+    int type = 0;
+    Span body = Span.EMPTY;
+    for (int tag = packet.readTag(); tag != 0; tag = packet.readTag()) {
+      switch (WireFormat.getTagFieldNumber(tag)) {
+        case Packet.TYPE_FIELD_NUMBER -> type = packet.readEnum();
+        case Packet.BODY_FIELD_NUMBER -> body = frame.next(packet);
+        default -> packet.skipField(tag);
+      }
+    }
+    if (type == PacketType.ACK_VALUE) {
+      throwIfError(Ack.parseFrom(body.toBuffer()));
+    }
+    if (type != expected.getNumber()) {
+      throw new IOException("it sent packet type " + type + " instead of " + expected);
+    }
+    return body;
+  }
+
+  private void throwIfError(Ack ack) throws Refusal {
+    if (ack.getErrorMessage().startsWith("auth failed")) {
+      throw new ConnectException(
+          "Canal at %s refused user '%s': wrong user name or password. Set %s to its canal.user, and %s to the password itself, not the hash in canal.passwd."
+              .formatted(address, settings.username, CanalSettings.USERNAME, CanalSettings.SECRET));
+    }
+    if (ack.getErrorCode() > 0) {
+      throw Refusal.of(ack.getErrorMessage());
+    }
+  }
+
+  private Span readFrame(int length) throws IOException {
+    if (length > buffer.length || buffer.length > MAX_KEPT_BUFFER_BYTES) {
+      buffer = new byte[length > MAX_KEPT_BUFFER_BYTES / 2 ? length : length * 2];
+    }
+    in.readFully(buffer, 0, length);
+    return new Span(buffer, 0, length);
+  }
+
+  private void write(PacketType type, MessageLite body) throws IOException {
+    byte[] packet =
+        Packet.newBuilder().setType(type).setBody(body.toByteString()).build().toByteArray();
+    out.writeInt(packet.length);
+    out.write(packet);
+  }
+
+  @Override
+  public void close() throws IOException {
+    socket.close();
+  }
+
+  @Override
+  public String toString() {
+    return address.toString();
+  }
+}

@@ -1,0 +1,189 @@
+package io.canalconnect.canal;
+
+import io.canalconnect.canal.Refusal.Reason;
+import io.canalconnect.change.Batch;
+import io.canalconnect.change.Entry;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Queue;
+import java.util.concurrent.ArrayBlockingQueue;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
+import org.apache.kafka.connect.errors.ConnectException;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Fetches one destination's batches on a thread of its own, across any number of connections, so
+ * that a dead destination delays no other.
+ */
+public final class CanalSession implements AutoCloseable {
+  private static final Logger LOG = LoggerFactory.getLogger(CanalSession.class);
+  private static final long MAX_NAP_MILLIS = 20;
+  private static final int SMALL_BATCH_BYTES = 32 << 10;
+  private static final long RIVAL_MEMORY_MILLIS = TimeUnit.MINUTES.toMillis(10);
+
+  private static final long CLOCK_ORIGIN = System.nanoTime();
+
+  private final String destination;
+  private final Dialer dialer;
+  private final Runnable onBatch;
+  private final EntryDecoder decoder = new EntryDecoder();
+  private final BlockingQueue<Batch> batches = new ArrayBlockingQueue<>(2);
+  private final Queue<Batch.Ack> acks = new ConcurrentLinkedQueue<>();
+  private final Thread thread;
+  private volatile @Nullable Throwable failure;
+  private long epoch;
+  private long contestedEpoch = -1;
+  private long contestedAt;
+
+  /**
+   * @param everServed the destination has been read before
+   * @param onBatch called when {@link #poll} has something new
+   */
+  public CanalSession(
+      String destination, CanalSettings settings, boolean everServed, Runnable onBatch) {
+    this.destination = destination;
+    this.dialer = new Dialer(destination, settings, everServed);
+    this.onBatch = onBatch;
+    thread = new Thread(this::run, "canal-" + destination);
+    thread.setDaemon(true);
+  }
+
+  public void start() {
+    thread.start();
+  }
+
+  /** The next batch, if one is waiting. Throws once the session has failed for good. */
+  public @Nullable Batch poll() {
+    Throwable cause = failure;
+    Batch batch = batches.poll();
+    if (batch == null && cause != null) {
+      throw cause instanceof ConnectException explained
+          ? explained
+          : new ConnectException("Reading destination " + destination + " failed: " + cause, cause);
+    }
+    return batch;
+  }
+
+  public boolean hasBatch() {
+    return !batches.isEmpty();
+  }
+
+  public void acknowledge(Batch.Ack ack) {
+    acks.add(ack);
+    LockSupport.unpark(thread);
+  }
+
+  @Override
+  public void close() {
+    thread.interrupt();
+    dialer.hangUp();
+  }
+
+  private void run() {
+    try {
+      while (true) {
+        CanalConnection connection = dialer.dial();
+        LOG.info("Reading destination {} from Canal at {}", destination, connection);
+        try (connection) {
+          fetch(connection);
+        } catch (IOException e) {
+          if (e instanceof Refusal refusal && refusal.reason == Reason.FOREIGN_BATCH) {
+            noteRival(Dialer.describe(e));
+          }
+          if (!thread.isInterrupted()) {
+            LOG.warn(
+                "Lost Canal at {} for destination {}: {}",
+                connection,
+                destination,
+                Dialer.describe(e));
+          }
+        }
+      }
+    } catch (InterruptedException e) {
+      LOG.debug("Stopped reading destination {}", destination);
+    } catch (RuntimeException | Error e) {
+      failure = e;
+      onBatch.run();
+    } finally {
+      dialer.hangUp();
+    }
+  }
+
+  private void fetch(CanalConnection connection) throws IOException, InterruptedException {
+    epoch++;
+    long lastId = 0;
+    long napMillis = 0;
+    connection.requestBatch();
+    while (true) {
+      Reply reply = connection.readBatch();
+      dialer.succeeded();
+      if (!reply.entries().isEmpty()) {
+        if (lastId > 0 && reply.id() == 1) {
+          // Canal restarted the destination under this connection.
+          epoch++;
+        } else if (lastId > 0 && reply.id() != lastId + 1) {
+          throw new Refusal(
+              Reason.FOREIGN_BATCH, "batch " + reply.id() + " followed batch " + lastId);
+        }
+        lastId = reply.id();
+      }
+      if (reply.bytes() >= SMALL_BATCH_BYTES) {
+        // Canal builds the next batch while this one is decoded.
+        request(connection);
+        hand(reply);
+      } else {
+        hand(reply);
+        napMillis = reply.entries().isEmpty() ? Math.min(napMillis * 2 + 1, MAX_NAP_MILLIS) : 0;
+        LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(Math.max(1, napMillis)));
+        request(connection);
+      }
+    }
+  }
+
+  /** Acknowledges only between replies: after a restart, an old id could name an unread batch. */
+  private void request(CanalConnection connection) throws IOException {
+    for (Batch.Ack ack = acks.poll(); ack != null; ack = acks.poll()) {
+      if (ack.epoch() == epoch) {
+        connection.acknowledge(ack.id());
+      }
+    }
+    connection.requestBatch();
+  }
+
+  private void hand(Reply reply) throws IOException, InterruptedException {
+    if (reply.entries().isEmpty() && !batches.isEmpty()) {
+      return;
+    }
+    List<Entry> entries = new ArrayList<>(reply.entries().size());
+    int[] sizes = new int[reply.entries().size()];
+    for (Span entry : reply.entries()) {
+      sizes[entries.size()] = entry.length();
+      entries.add(decoder.decode(entry));
+    }
+    batches.put(new Batch(epoch, reply.id(), entries, sizes, epoch == contestedEpoch, now()));
+    if (!entries.isEmpty()) {
+      onBatch.run();
+    }
+  }
+
+  /** Once may be a late request of a dead connection, which the next rollback undoes. */
+  private void noteRival(String evidence) {
+    if (contestedEpoch >= 0 && now() - contestedAt < RIVAL_MEMORY_MILLIS) {
+      throw new ConnectException(
+          "A second consumer is reading destination %s (%s), and Canal gives each change to only one of them. Stop the other consumer, or give it a destination of its own. If it acknowledged anything, rewind Canal's cursor to this connector's offset. Then restart the task."
+              .formatted(destination, evidence));
+    }
+    contestedEpoch = epoch + 1;
+    contestedAt = now();
+  }
+
+  private static long now() {
+    return TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - CLOCK_ORIGIN);
+  }
+}

@@ -1,0 +1,109 @@
+package io.canalconnect.canal;
+
+import static org.apache.kafka.common.config.ConfigDef.Importance.HIGH;
+import static org.apache.kafka.common.config.ConfigDef.Importance.LOW;
+import static org.apache.kafka.common.config.ConfigDef.Importance.MEDIUM;
+import static org.apache.kafka.common.config.ConfigDef.Range.atLeast;
+import static org.apache.kafka.common.config.ConfigDef.Range.between;
+import static org.apache.kafka.common.config.ConfigDef.Type.INT;
+import static org.apache.kafka.common.config.ConfigDef.Type.PASSWORD;
+import static org.apache.kafka.common.config.ConfigDef.Type.STRING;
+
+import io.canalconnect.config.InvalidSetting;
+import io.canalconnect.config.Settings;
+import java.util.List;
+import org.apache.kafka.common.config.ConfigDef;
+
+/** How to reach the Canal server of one destination. */
+public final class CanalSettings {
+  public static final String SERVERS = "canal.servers";
+  public static final String ZOOKEEPER = "canal.zookeeper.servers";
+  public static final String USERNAME = "canal.username";
+  public static final String SECRET = "canal.password";
+  static final String MAX_FRAME = "canal.frame.max.bytes";
+  private static final String BATCH_SIZE = "canal.batch.size";
+  private static final String TIMEOUT = "canal.timeout.ms";
+  private static final String MAX_BACKOFF = "canal.retry.max.backoff.ms";
+
+  final List<Address> servers;
+  final String zookeeper;
+  final String username;
+  final String password;
+  final int batchSize;
+  final int timeoutMillis;
+  final int maxBackoffMillis;
+  final int maxFrameBytes;
+
+  public static void define(ConfigDef definition) {
+    definition
+        .define(
+            SERVERS,
+            STRING,
+            "",
+            HIGH,
+            "Canal servers as `host:port`. The task uses the one that serves its destination.")
+        .define(
+            ZOOKEEPER,
+            STRING,
+            "",
+            MEDIUM,
+            "Instead of `canal.servers`: Canal's `canal.zkServers`, where its HA mode names the active server.")
+        .define(USERNAME, STRING, "", MEDIUM, "Canal's `canal.user`.")
+        .define(
+            SECRET,
+            PASSWORD,
+            "",
+            MEDIUM,
+            "The password itself, not the hash in Canal's `canal.passwd`.")
+        .define(
+            BATCH_SIZE,
+            INT,
+            1024,
+            between(1, 4096),
+            LOW,
+            "The most that one fetch takes: KiB, or entries if Canal's batch mode is ITEMSIZE.")
+        .define(
+            TIMEOUT,
+            INT,
+            15_000,
+            atLeast(100),
+            LOW,
+            "How long Canal may stay silent before the task connects again.")
+        .define(
+            MAX_BACKOFF,
+            INT,
+            5_000,
+            atLeast(100),
+            LOW,
+            "The longest pause between attempts to connect. The pause doubles from 100 ms.")
+        .define(
+            MAX_FRAME,
+            INT,
+            64 << 20,
+            atLeast(1024),
+            LOW,
+            "The largest reply to accept from Canal. A reply holds at least one whole row event.");
+  }
+
+  public CanalSettings(Settings settings) {
+    servers = settings.items(SERVERS).stream().map(CanalSettings::address).toList();
+    zookeeper = String.join(",", settings.items(ZOOKEEPER));
+    if (servers.isEmpty() == zookeeper.isEmpty()) {
+      throw new InvalidSetting(SERVERS, "set either it, as host:port, or " + ZOOKEEPER + ".");
+    }
+    username = settings.text(USERNAME);
+    password = settings.secret(SECRET);
+    batchSize = settings.getInt(BATCH_SIZE);
+    timeoutMillis = settings.getInt(TIMEOUT);
+    maxBackoffMillis = settings.getInt(MAX_BACKOFF);
+    maxFrameBytes = settings.getInt(MAX_FRAME);
+  }
+
+  private static Address address(String text) {
+    return Address.parse(text)
+        .orElseThrow(
+            () ->
+                new InvalidSetting(
+                    SERVERS, "'" + text + "' is not host:port, such as canal:11111."));
+  }
+}

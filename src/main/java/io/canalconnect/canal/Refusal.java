@@ -1,0 +1,37 @@
+package io.canalconnect.canal;
+
+import java.io.IOException;
+
+/** The other side answered, but not as a Canal server that serves the destination would. */
+final class Refusal extends IOException {
+  enum Reason {
+    NOT_CANAL,
+    NOT_SERVING,
+    /** An acknowledgement named a batch that is not the oldest, so someone else has the oldest. */
+    FOREIGN_BATCH,
+    OTHER
+  }
+
+  final Reason reason;
+
+  Refusal(Reason reason, String message) {
+    super(message);
+    this.reason = reason;
+  }
+
+  /** Canal gives nearly every error the code 400 and a stack trace; only the text tells. */
+  static Refusal of(String error) {
+    if (error.contains("should start first") || error.contains("can't find destination")) {
+      return new Refusal(Reason.NOT_SERVING, "it does not serve this destination");
+    }
+    if (error.contains("is not the firstly")) {
+      return new Refusal(Reason.FOREIGN_BATCH, "it holds a batch for another consumer");
+    }
+    if (error.contains("is not exist")) {
+      return new Refusal(
+          Reason.OTHER,
+          "it forgot a batch: the destination was restarted, or a second consumer has connected");
+    }
+    return new Refusal(Reason.OTHER, "it answered: " + error.lines().findFirst().orElse(""));
+  }
+}

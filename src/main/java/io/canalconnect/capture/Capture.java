@@ -1,0 +1,141 @@
+package io.canalconnect.capture;
+
+import io.canalconnect.change.BoundedCache;
+import io.canalconnect.change.Entry;
+import io.canalconnect.change.Message;
+import io.canalconnect.change.Outlet;
+import io.canalconnect.change.Position;
+import io.canalconnect.change.Publisher;
+import io.canalconnect.change.Row;
+import io.canalconnect.change.SchemaChange;
+import io.canalconnect.change.TableId;
+import io.canalconnect.change.TableVersion;
+import io.canalconnect.change.Unsafe;
+import io.canalconnect.config.UnsafePolicy;
+import io.canalconnect.format.Format;
+import io.canalconnect.format.Format.TableWriter;
+import io.canalconnect.format.FormatSettings;
+import io.canalconnect.schema.SchemaTracker;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+
+/** Decides what each entry publishes, and has the format write it. */
+public final class Capture implements Publisher {
+  private record KnownWriter(TableVersion version, TableWriter writer) {}
+
+  private final SchemaTracker tracker;
+  private final Format format;
+  private final UnsafePolicy unsafe;
+  private final boolean publishesRows;
+  private final Map<TableId, KnownWriter> writers = new BoundedCache<>();
+  private final PreparedTransactions transactions = new PreparedTransactions();
+  private int schemaStep;
+
+  public Capture(SchemaTracker tracker, FormatSettings settings, UnsafePolicy unsafe) {
+    this.tracker = tracker;
+    this.format = settings.newFormat();
+    this.publishesRows = settings.publishesRows();
+    this.unsafe = unsafe;
+  }
+
+  @Override
+  public void publish(Entry entry, Outlet outlet) {
+    schemaStep = 0;
+    if (entry instanceof Entry.Rows rows) {
+      if (tracker.captures(rows.table())) {
+        write(rows, 0, outlet);
+      }
+    } else if (entry instanceof Entry.Statement statement) {
+      tracker.onStatement(statement).forEach(change -> write(change, outlet));
+    } else if (entry instanceof Entry.XaOutcome outcome) {
+      if (outcome.rolledBack() && publishesRows) {
+        undo(outcome, outlet);
+      }
+    } else {
+      tracker.onMarker(entry);
+    }
+    recall(entry);
+  }
+
+  @Override
+  public void recall(Entry entry) {
+    if (entry instanceof Entry.Rows rows) {
+      if (tracker.captures(rows.table())) {
+        transactions.add(rows);
+      }
+    } else if (entry instanceof Entry.End end) {
+      transactions.boundary(end.xaId());
+    } else if (entry instanceof Entry.XaOutcome outcome) {
+      transactions.decide(outcome.xaId());
+      transactions.boundary(null);
+    } else if (!(entry instanceof Entry.Noise)) {
+      transactions.boundary(null);
+    }
+  }
+
+  @Override
+  public void idle(Position last, Outlet outlet) {
+    schemaStep = 0;
+    tracker.onIdle(last).forEach(change -> write(change, outlet));
+  }
+
+  @Override
+  public Message heartbeat() {
+    return format.heartbeat();
+  }
+
+  private void undo(Entry.XaOutcome rollback, Outlet outlet) {
+    List<Entry.Rows> prepared = transactions.decide(rollback.xaId());
+    if (prepared == null) {
+      unsafe.check(Unsafe.XA_ROLLBACK, null, null, rollback.position());
+      return;
+    }
+    int number = 0;
+    for (int i = prepared.size() - 1; i >= 0; i--) {
+      Entry.Rows rows = prepared.get(i);
+      List<Row> inverse =
+          rows.rows().stream().map(Row::inverse).collect(Collectors.toCollection(ArrayList::new));
+      Collections.reverse(inverse);
+      write(
+          new Entry.Rows(
+              rollback.position(),
+              rollback.fingerprint(),
+              rows.table(),
+              rows.tableMapId(),
+              inverse),
+          number,
+          outlet);
+      number += inverse.size();
+    }
+  }
+
+  private void write(Entry.Rows rows, int firstNumber, Outlet outlet) {
+    TableVersion version = tracker.onRows(rows, change -> write(change, outlet));
+    if (version == null || !publishesRows) {
+      return;
+    }
+    TableWriter writer = writerFor(version);
+    int number = firstNumber;
+    for (Row row : rows.rows()) {
+      writer.write(row, number++, rows.position(), outlet);
+    }
+  }
+
+  private void write(SchemaChange change, Outlet outlet) {
+    outlet.add(Outlet.SCHEMA, schemaStep++, format.schemaChange(change));
+  }
+
+  @SuppressWarnings("ReferenceEquality") // A version stays one instance until its table changes.
+  private TableWriter writerFor(TableVersion version) {
+    TableId table = version.shape().table();
+    KnownWriter known = writers.get(table);
+    if (known == null || known.version != version) {
+      known = new KnownWriter(version, format.writerFor(version));
+      writers.put(table, known);
+    }
+    return known.writer;
+  }
+}

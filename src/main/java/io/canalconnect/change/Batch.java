@@ -1,0 +1,18 @@
+package io.canalconnect.change;
+
+import java.util.List;
+
+/**
+ * Canal's answer to one fetch. It has no entries when Canal has nothing to send.
+ *
+ * @param epoch changes whenever Canal forgets the batches that it handed out, and may replay
+ * @param sizes each entry's bytes in Canal's buffer
+ * @param contested a second consumer was seen just before this epoch
+ * @param receivedAt milliseconds on a monotonic clock
+ */
+public record Batch(
+    long epoch, long id, List<Entry> entries, int[] sizes, boolean contested, long receivedAt) {
+
+  /** Leave for Canal to forget a batch. It is void in any other epoch. */
+  public record Ack(long epoch, long id) {}
+}

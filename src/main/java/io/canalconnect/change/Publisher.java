@@ -1,0 +1,15 @@
+package io.canalconnect.change;
+
+/** Turns one destination's entries into messages. An exception stops the task before the entry. */
+public interface Publisher {
+  void publish(Entry entry, Outlet outlet);
+
+  /** An entry that was delivered before this task began. */
+  void recall(Entry entry);
+
+  /** Canal has had nothing to send since {@code last}. */
+  void idle(Position last, Outlet outlet);
+
+  /** A message that only carries an offset. */
+  Message heartbeat();
+}

@@ -1,0 +1,74 @@
+package io.canalconnect.delivery;
+
+import io.canalconnect.change.Entry;
+import io.canalconnect.delivery.ReplayGuard.Step;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** New entries that wait to be published: if transactions are kept whole, for their end. */
+final class Backlog {
+  private static final long MAX_WEIGHT = 2 * Ledger.CANAL_BUFFER;
+  private static final long FULL_BUFFER_WAIT_MILLIS = 500;
+
+  /** Canal drops a transaction's end when the statement before it was filtered out. */
+  private static final long LOST_END_WAIT_MILLIS = 5_000;
+
+  private final boolean wholeTransactions;
+  private final Deque<Step> ready = new ArrayDeque<>();
+  private final List<Step> unfinished = new ArrayList<>();
+  private long unfinishedWeight;
+
+  Backlog(boolean wholeTransactions) {
+    this.wholeTransactions = wholeTransactions;
+  }
+
+  static boolean endsTransaction(Entry entry) {
+    return entry instanceof Entry.End
+        || entry instanceof Entry.Statement
+        || entry instanceof Entry.XaOutcome;
+  }
+
+  void add(Step step) {
+    unfinished.add(step);
+    unfinishedWeight += step.weight();
+    if (!wholeTransactions || endsTransaction(step.entry()) || unfinishedWeight >= MAX_WEIGHT) {
+      split();
+    }
+  }
+
+  /** Gives up on a transaction's end when Canal cannot or will not send it. */
+  void quiet(long millis, long unacknowledgedWeight, boolean replaying) {
+    boolean bufferFull = unacknowledgedWeight >= Ledger.NEARLY_FULL;
+    if (bufferFull
+        ? millis >= FULL_BUFFER_WAIT_MILLIS
+        : !replaying && millis >= LOST_END_WAIT_MILLIS) {
+      split();
+    }
+  }
+
+  @Nullable Step poll() {
+    return ready.poll();
+  }
+
+  void clear() {
+    split();
+    ready.clear();
+  }
+
+  boolean hasReady() {
+    return !ready.isEmpty();
+  }
+
+  boolean isEmpty() {
+    return ready.isEmpty() && unfinished.isEmpty();
+  }
+
+  private void split() {
+    unfinished.forEach(ready::add);
+    unfinished.clear();
+    unfinishedWeight = 0;
+  }
+}

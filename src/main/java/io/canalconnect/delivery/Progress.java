@@ -1,0 +1,134 @@
+package io.canalconnect.delivery;
+
+import io.canalconnect.change.Entry;
+import io.canalconnect.change.Position;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * How far a destination's stream has been taken.
+ *
+ * @param sequence counts the entries taken
+ * @param position of the last entry of any kind; null before the first
+ * @param newestTime the latest time of any entry, since times do not rise with positions
+ * @param last the last entry that every replay repeats
+ * @param open no transaction end has come since, so Canal may replay without warning
+ * @param end the last transaction end, which no such replay precedes
+ * @param misnamedSince when entries began to carry an earlier binlog file's name, as MariaDB's do
+ *     for a moment after a rotation; 0 if they do not
+ * @param ladder earlier marks, oldest first, by which a long replay is recognised on its way
+ */
+record Progress(
+    long sequence,
+    @Nullable Position position,
+    long newestTime,
+    @Nullable Rung last,
+    boolean open,
+    @Nullable Position end,
+    long misnamedSince,
+    List<Rung> ladder) {
+  static final Progress START = new Progress(0, null, 0, null, false, null, 0, List.of());
+
+  /** Past this, the position went back for some other reason than a wrong name. */
+  private static final long MAX_MISNAMED_MILLIS = 60_000;
+
+  /** How far the start times of neighbouring entries are taken to differ at most. */
+  private static final long MAX_SKEW_MILLIS = 60_000;
+
+  /** A mark, with where its entry stood. */
+  record Rung(Mark mark, long sequence, String file) {}
+
+  boolean misnamed() {
+    return misnamedSince != 0;
+  }
+
+  long lastSequence() {
+    return last == null ? -1 : last.sequence;
+  }
+
+  /** A hint only: positions are reused, and times can be set by a session. */
+  boolean seemsBefore(Position other) {
+    return position == null
+        || other.timestamp() > newestTime
+        || (!misnamed() && other.timestamp() >= position.timestamp() && position.isBefore(other));
+  }
+
+  /** Like {@link #seemsBefore}, but no failover can make it true of an entry that was taken. */
+  boolean isSurelyBefore(Position other) {
+    if (position == null || other.timestamp() - newestTime > MAX_SKEW_MILLIS) {
+      return position != null;
+    }
+    boolean sameFile =
+        other.gtid().isEmpty()
+            && other.serverId() == position.serverId()
+            && other.file().equals(position.file());
+    return !misnamed()
+        && position.isBefore(other)
+        && (other.timestamp() > newestTime
+            || (sameFile && other.timestamp() >= position.timestamp()));
+  }
+
+  /**
+   * Whether the entry may start a replay within one connection. When Canal reconnects to the
+   * database, it sends again all from the last transaction end on.
+   */
+  boolean mayReplayFrom(Entry entry) {
+    Position at = entry.position();
+    if (position == null || at.offset() <= 0) {
+      return false;
+    }
+    if (at.sharesPlace(position)) {
+      // The rows and the end of a compressed transaction rightly repeat a position.
+      return at.timestamp() <= newestTime
+          && (entry instanceof Entry.Begin
+              || (open
+                  && entry instanceof Entry.Statement statement
+                  && last != null
+                  && statement.fingerprint() == last.mark.fingerprint()));
+    }
+    if (!open || (entry instanceof Entry.Content && at.timestamp() > newestTime)) {
+      return false;
+    }
+    // Under an old name, the way back to that end leads to a higher offset.
+    if (end != null
+        && at.file().equals(end.file())
+        && !at.isBefore(end)
+        && (at.sharesPlace(end) || position.isBefore(end))) {
+      return true;
+    }
+    // Further back than that end lies only a new file under its old name.
+    boolean renamed =
+        end != null && !misnamed() && at.file().equals(position.file()) && at.isBefore(end);
+    return at.isBefore(position) && !renamed;
+  }
+
+  /** The progress after one more entry; {@code mark} is null for a marker. */
+  Progress after(Entry entry, @Nullable Mark mark, List<Rung> newLadder) {
+    Position at = entry.position();
+    boolean back = position != null && at.offset() > 0 && at.isBefore(position);
+    boolean sameFile = position != null && at.file().equals(position.file()) && !back;
+    long since =
+        sameFile && at.timestamp() - misnamedSince < MAX_MISNAMED_MILLIS ? misnamedSince : 0;
+    return new Progress(
+        sequence + 1,
+        at,
+        Math.max(newestTime, at.timestamp()),
+        mark == null ? last : new Rung(mark, sequence + 1, at.file()),
+        !(entry instanceof Entry.End) && (open || mark != null),
+        entry instanceof Entry.End ? at : end,
+        back ? at.timestamp() : since,
+        newLadder);
+  }
+
+  /** The same progress, with the stream about to go on from {@code at}. */
+  Progress movedTo(Position at, boolean nowOpen) {
+    return new Progress(
+        sequence, at, newestTime, last, nowOpen, open ? end : null, misnamedSince, ladder);
+  }
+
+  /** A progress by which no replay can be skipped. */
+  Progress withoutMarks() {
+    return new Progress(
+        sequence + 1, position, newestTime, null, open, end, misnamedSince, List.of());
+  }
+}

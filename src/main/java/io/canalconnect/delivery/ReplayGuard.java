@@ -1,0 +1,309 @@
+package io.canalconnect.delivery;
+
+import io.canalconnect.change.Batch;
+import io.canalconnect.change.Entry;
+import io.canalconnect.change.Position;
+import java.util.List;
+import java.util.Objects;
+import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Tells new entries from replayed ones. It skips only what it has matched with an entry that was
+ * taken; in doubt it takes an entry again.
+ */
+final class ReplayGuard {
+  private static final Logger LOG = LoggerFactory.getLogger(ReplayGuard.class);
+
+  /**
+   * A new entry, and the progress once it is published.
+   *
+   * @param rewinds old entries may follow, which must wait until this progress is stored
+   */
+  record Step(Entry entry, Progress progress, long weight, boolean rewinds) {}
+
+  private final String destination;
+  private final Ledger ledger;
+  private final Ladder ladder;
+  private final BooleanSupplier transactional;
+  private final Consumer<Step> onNew;
+  private final Consumer<Entry> onRecalled;
+  private final long storedSequence;
+  private Arrival.Marker marker = new Arrival.Marker();
+  private Progress progress;
+  private @Nullable Search search;
+  private long epoch = -1;
+  private long epochs;
+  private long lastBatch;
+  private long boundary;
+  private long lastEnd;
+  private boolean boundaryMisnamed;
+  private long releasedThrough;
+  private boolean cursorExists;
+  private boolean exact;
+  private boolean resumed;
+
+  /** The stored offset was stale, so entries lie behind whose times this guard never saw. */
+  private boolean jumped;
+
+  /**
+   * @param transactional whether offsets are known to be stored together with their records
+   * @param onRecalled gets the entries that the first connection replays from before this task
+   */
+  ReplayGuard(
+      String destination,
+      Offset stored,
+      Ledger ledger,
+      BooleanSupplier transactional,
+      Consumer<Step> onNew,
+      Consumer<Entry> onRecalled) {
+    this.transactional = transactional;
+    this.destination = destination;
+    this.ledger = ledger;
+    this.onNew = onNew;
+    this.onRecalled = onRecalled;
+    progress = stored.progress();
+    ladder = new Ladder(progress);
+    storedSequence = progress.sequence();
+    lastBatch = stored.batch();
+    releasedThrough = stored.held() ? -1 : progress.lastSequence();
+    cursorExists = progress.position() != null;
+    exact = stored.exact() || !cursorExists;
+  }
+
+  /** Whether nothing past this guard's progress has been acknowledged. */
+  boolean isExact() {
+    return exact;
+  }
+
+  /** Whether a replay has been followed up to the last mark. */
+  boolean hasResumed() {
+    return resumed;
+  }
+
+  boolean isSearching() {
+    return search != null;
+  }
+
+  /** Whether the batch with this progress's last mark is to stay in Canal. */
+  boolean holds(Progress reached) {
+    return reached.lastSequence() > releasedThrough;
+  }
+
+  /** The id of the latest batch, if it ends with this progress; else 0. */
+  long batchEndingAt(Progress reached) {
+    return reached.sequence() == progress.sequence() ? lastBatch : 0;
+  }
+
+  void release(Progress reached) {
+    releasedThrough = Math.max(releasedThrough, reached.lastSequence());
+  }
+
+  /**
+   * @param quietMillis how long Canal has had nothing to send
+   * @throws GapException if Canal has skipped changes
+   */
+  void accept(Batch batch, long quietMillis) {
+    if (batch.epoch() != epoch) {
+      begin(batch);
+    }
+    ladder.dropBefore(ledger.storedCursor(batch.receivedAt()));
+    List<Entry> entries = batch.entries();
+    if (entries.isEmpty()) {
+      if (search != null && search.hasWaitedEnough(progress, quietMillis)) {
+        giveUp(search);
+      }
+      return;
+    }
+    if (progress.position() == null) {
+      jumped = batch.id() != 1;
+      if (!jumped) {
+        recallBoundary(entries.get(0).position());
+      }
+    }
+    Ledger.Fetched fetched = ledger.add(batch);
+    for (int i = 0; i < entries.size(); i++) {
+      judge(
+          marker.arrive(
+              entries.get(i), Ledger.weight(batch.sizes()[i]), fetched, i == entries.size() - 1));
+    }
+    lastBatch = search == null ? batch.id() : lastBatch;
+    if (!cursorExists && lastEnd > 0) {
+      // Until a transaction end is acknowledged, a restarted Canal jumps to the binlog's end.
+      release(progress);
+      cursorExists = true;
+    }
+  }
+
+  private void begin(Batch batch) {
+    epoch = batch.epoch();
+    epochs++;
+    ledger.clear();
+    marker = new Arrival.Marker();
+    boolean contested = batch.contested() || (search != null && search.contested);
+    search =
+        progress.position() == null ? null : new Search(progress, true, exact && holds(progress));
+    if (search != null) {
+      search.contested = contested;
+    }
+  }
+
+  private void judge(Arrival arrival) {
+    if (search == null) {
+      if (!progress.mayReplayFrom(arrival.entry())) {
+        take(arrival);
+        return;
+      }
+      search = new Search(progress, false, false);
+    }
+    Search current = search;
+    Position position = arrival.entry().position();
+    current.add(arrival);
+    if (current.isLast(arrival, progress)) {
+      skip(current);
+      resume(arrival);
+    } else if (current.isRung(arrival)) {
+      // The last mark is on its way again, and that copy is now the one to hold.
+      current.overlapped = true;
+      releasedThrough = Math.min(releasedThrough, progress.lastSequence() - 1);
+      ledger.forgetMark(progress.lastSequence());
+      skip(current);
+    } else if (!current.hasContent()
+        && arrival.entry() instanceof Entry.End
+        && !progress.open()
+        && position.equals(progress.position())) {
+      // A restarted Canal begins with the transaction end at its cursor.
+      current.overlapped = true;
+      skipAllBut(current, arrival);
+      giveUp(current);
+    } else if (arrival.mark() != null && position.timestamp() > progress.newestTime()) {
+      giveUp(current);
+    } else if (current.isFull()) {
+      if (current.hasContent() || current.seemsPast(progress)) {
+        giveUp(current);
+      } else {
+        skip(current);
+      }
+    }
+  }
+
+  private void take(Arrival arrival) {
+    Entry entry = arrival.entry();
+    progress =
+        progress.after(entry, arrival.mark(), ladder.climb(progress.last(), arrival.weight()));
+    exact = true;
+    if (entry instanceof Entry.End) {
+      // A cursor at the end of a compressed transaction replays all of it.
+      boundary = lastEnd;
+      lastEnd = progress.sequence();
+    }
+    if (entry instanceof Entry.End
+        || entry instanceof Entry.Begin
+        || entry instanceof Entry.Statement) {
+      boundaryMisnamed = progress.misnamed();
+    }
+    if (arrival.mark() != null) {
+      arrival.batch().markSequence = progress.sequence();
+    }
+    // Canal cannot restart from a misnamed cursor, nor can twins be counted from their midst.
+    close(arrival, !boundaryMisnamed && !arrival.mayLeadGroup());
+    onNew.accept(new Step(entry, progress, arrival.weight(), false));
+  }
+
+  private void skip(Search current) {
+    for (Arrival arrival : current.window) {
+      close(arrival, false);
+      if (epochs == 1 && progress.sequence() == storedSequence) {
+        onRecalled.accept(arrival.entry());
+      }
+    }
+    current.clear();
+  }
+
+  private void skipAllBut(Search current, Arrival newest) {
+    current.window.remove(current.window.size() - 1);
+    skip(current);
+    current.add(newest);
+  }
+
+  private void close(Arrival arrival, boolean restful) {
+    if (arrival.endsBatch()) {
+      arrival.batch().needs = progress.sequence();
+      arrival.batch().boundary = restful ? boundary : 0;
+      arrival.batch().restful = restful;
+    }
+  }
+
+  private void resume(Arrival arrival) {
+    search = null;
+    exact = true;
+    progress = progress.movedTo(arrival.entry().position(), true);
+    resumed = true;
+    boundaryMisnamed = progress.misnamed();
+    arrival.batch().markSequence = progress.lastSequence();
+    close(arrival, !boundaryMisnamed && !arrival.mayLeadGroup());
+    LOG.info("Destination {} resumes after {}", destination, progress.position());
+  }
+
+  /** The last mark is not coming, so all that was read counts as new. */
+  private void giveUp(Search current) {
+    Arrival first = Objects.requireNonNull(current.first);
+    Position resumedAt = first.entry().position();
+    Position reached = Objects.requireNonNull(progress.position());
+    if (current.atConnect && !current.overlapped) {
+      // Read by file and offset, a restarted Canal's very first entry is the one at its cursor.
+      boolean cursorDue = exact && first.batch().ack.id() == 1 && resumedAt.gtid().isEmpty();
+      if (current.contested || ((current.overlapDue || cursorDue) && isUnseen(resumedAt))) {
+        throw new GapException(destination, reached, resumedAt, current.contested);
+      }
+      jumped |= !exact;
+      boolean nextBatch = lastBatch > 0 && first.batch().ack.id() == lastBatch + 1;
+      if (nextBatch) {
+        LOG.info("Destination {} resumes with Canal's next batch, at {}", destination, resumedAt);
+      } else {
+        LOG.warn(
+            "Destination {} resumes at {} with no overlap with the last known position, {}. Changes may be repeated, and a gap cannot be proven or ruled out.",
+            destination,
+            resumedAt,
+            reached);
+      }
+      if (!nextBatch && current.hasContent() && !(exact && progress.seemsBefore(resumedAt))) {
+        // The stream may have gone back, and then its way up must not be skipped.
+        ladder.dropBefore(Long.MAX_VALUE);
+      }
+      if (first.batch().ack.id() == 1 || ((nextBatch || exact) && !progress.open())) {
+        recallBoundary(resumedAt);
+      }
+    }
+    List<Arrival> window = current.window;
+    if (!transactional.getAsBoolean() && current.mayBeOld(progress)) {
+      // Once old rows have gone out again, the newer ones must follow and never be skipped.
+      ladder.dropBefore(Long.MAX_VALUE);
+      progress = progress.withoutMarks();
+      onNew.accept(new Step(new Entry.Noise(reached), progress, 0, true));
+    }
+    if (current.atConnect) {
+      release(progress);
+      progress = progress.movedTo(window.get(0).entry().position(), progress.open());
+    }
+    search = null;
+    lastBatch = window.get(window.size() - 1).batch().ack.id();
+    take(window.get(0));
+    window.subList(1, window.size()).forEach(this::judge);
+  }
+
+  private boolean isUnseen(Position position) {
+    return progress.isSurelyBefore(position)
+        || (!jumped && position.timestamp() > progress.newestTime());
+  }
+
+  /** The stream begins between transactions, which MariaDB's would not show. */
+  private void recallBoundary(Position position) {
+    if (progress.sequence() == storedSequence) {
+      onRecalled.accept(new Entry.End(position, null));
+    }
+  }
+}

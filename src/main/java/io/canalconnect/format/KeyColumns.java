@@ -1,0 +1,65 @@
+package io.canalconnect.format;
+
+import io.canalconnect.change.TableShape;
+import io.canalconnect.config.InvalidSetting;
+import io.canalconnect.config.Settings;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.regex.Pattern;
+import java.util.stream.IntStream;
+import org.apache.kafka.connect.errors.ConnectException;
+
+/** Chooses a table's key: its primary key, unless {@code message.key.columns} names another. */
+final class KeyColumns {
+  static final String SETTING = "message.key.columns";
+
+  private record Rule(Pattern table, List<Pattern> columns) {}
+
+  private final List<Rule> rules = new ArrayList<>();
+
+  KeyColumns(Settings settings) {
+    for (String rule : settings.text(SETTING).split("[;\n]", -1)) {
+      int colon = rule.lastIndexOf(':');
+      List<Pattern> columns =
+          Arrays.stream(rule.substring(colon + 1).split(",", -1))
+              .filter(column -> !column.isBlank())
+              .map(column -> Settings.pattern(SETTING, column))
+              .toList();
+      if (colon > 0 && !columns.isEmpty()) {
+        rules.add(new Rule(Settings.pattern(SETTING, rule.substring(0, colon)), columns));
+      } else if (!rule.isBlank()) {
+        throw new InvalidSetting(
+            SETTING,
+            "'" + rule.strip() + "' is not table:column,column. Separate tables with ';'.");
+      }
+    }
+  }
+
+  /** The key's places in the shape. */
+  int[] of(TableShape shape) {
+    List<TableShape.Column> columns = shape.columns();
+    for (Rule rule : rules) {
+      if (rule.table.matcher(shape.table().toString()).matches()) {
+        return rule.columns.stream()
+            .flatMapToInt(pattern -> matching(shape, pattern))
+            .distinct()
+            .toArray();
+      }
+    }
+    return IntStream.range(0, columns.size()).filter(i -> columns.get(i).key()).toArray();
+  }
+
+  private static IntStream matching(TableShape shape, Pattern pattern) {
+    int[] places =
+        IntStream.range(0, shape.columns().size())
+            .filter(i -> pattern.matcher(shape.columns().get(i).name()).matches())
+            .toArray();
+    if (places.length == 0) {
+      throw new ConnectException(
+          "%s names '%s', but table %s has no such column. Correct the setting; Canal still holds the change."
+              .formatted(SETTING, pattern, shape.table()));
+    }
+    return Arrays.stream(places);
+  }
+}

@@ -1,0 +1,155 @@
+package io.canalconnect.format;
+
+import static org.apache.kafka.common.config.ConfigDef.Importance.HIGH;
+import static org.apache.kafka.common.config.ConfigDef.Importance.LOW;
+import static org.apache.kafka.common.config.ConfigDef.Importance.MEDIUM;
+import static org.apache.kafka.common.config.ConfigDef.Type.STRING;
+
+import io.canalconnect.change.TableId;
+import io.canalconnect.config.InvalidSetting;
+import io.canalconnect.config.Settings;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.apache.kafka.common.config.ConfigDef;
+import org.jspecify.annotations.Nullable;
+
+/** Where one destination's records go. */
+final class Topics {
+  private static final String PREFIX = "topic.prefix";
+  private static final String TEMPLATE = "topic.template";
+  private static final String HISTORY = "schema.history.topic";
+  private static final String HEARTBEAT = "heartbeat.topic";
+  private static final String ROUTES = "table.routes";
+  private static final String DEFAULT_TEMPLATE = "${prefix}.${database}.${table}";
+  private static final Pattern VARIABLE = Pattern.compile("\\$\\{([^}]*)}");
+  private static final Pattern ROUTE = Pattern.compile("(.+):\\s*([^.:]+)\\.([^:]+)");
+
+  /**
+   * @param table the name under which the rows are published
+   * @param origin where the rows of a merged table come from; null if the table is not merged
+   */
+  record Target(String topic, TableId table, @Nullable String origin) {}
+
+  private record Route(Pattern from, TableId to) {}
+
+  final String history;
+  final String heartbeat;
+  private final String prefix;
+  private final String destination;
+  private final String qualifier;
+  private final String template;
+  private final boolean mergesDestinations;
+  private final List<Route> routes;
+
+  static void define(ConfigDef definition) {
+    definition
+        .define(PREFIX, STRING, "", HIGH, "Required. The start of every topic's name.")
+        .define(
+            TEMPLATE,
+            STRING,
+            "",
+            MEDIUM,
+            "A table's topic, from `${prefix}`, `${destination}`, `${database}` and `${table}`. Empty means `"
+                + DEFAULT_TEMPLATE
+                + "`. With several destinations it must be set, and merges them unless it has `${destination}`.")
+        .define(
+            HISTORY,
+            STRING,
+            "${prefix}.schema-history",
+            MEDIUM,
+            "The topic of schema changes, written to partition 0.")
+        .define(
+            HEARTBEAT,
+            STRING,
+            "${prefix}.heartbeat",
+            LOW,
+            "The topic of records that only carry offsets.")
+        .define(
+            ROUTES,
+            STRING,
+            "",
+            MEDIUM,
+            "`regex:database.table` pairs that merge shards under one name. The first match wins. A merged table's key gains the field `__origin`.");
+  }
+
+  Topics(Settings settings, String destination, boolean severalDestinations) {
+    this.destination = destination;
+    qualifier = severalDestinations ? destination + "/" : "";
+    prefix = settings.required(PREFIX, "Choose the start of every topic's name, such as 'shop'.");
+    if (!Names.topic(prefix).equals(prefix)) {
+      throw new InvalidSetting(
+          PREFIX, "a topic's name may hold only a-z, A-Z, 0-9, '.', '_' and '-'.");
+    }
+    if (severalDestinations && settings.text(TEMPLATE).isEmpty()) {
+      throw new InvalidSetting(
+          TEMPLATE,
+          "it must be set when there are several destinations: ${prefix}.${destination}.${database}.${table} keeps them apart, and "
+              + DEFAULT_TEMPLATE
+              + " merges them.");
+    }
+    template = settings.text(TEMPLATE).isEmpty() ? DEFAULT_TEMPLATE : settings.text(TEMPLATE);
+    fill(TEMPLATE, template, new TableId("", ""));
+    mergesDestinations =
+        severalDestinations
+            && !template.toLowerCase(Locale.ROOT).matches(".*\\$\\{\\s*destination.*");
+    history = fill(HISTORY, settings.required(HISTORY, "Remove it to get the default."), null);
+    heartbeat =
+        fill(HEARTBEAT, settings.required(HEARTBEAT, "Remove it to get the default."), null);
+    routes = settings.items(ROUTES).stream().map(Topics::route).toList();
+  }
+
+  Target of(TableId table) {
+    Optional<TableId> routed =
+        routes.stream()
+            .filter(route -> route.from.matcher(table.toString()).matches())
+            .map(Route::to)
+            .findFirst();
+    TableId name = routed.orElse(table);
+    boolean merged = routed.isPresent() || mergesDestinations;
+    return new Target(
+        fill(TEMPLATE, template, name), name, merged ? qualify(table.toString()) : null);
+  }
+
+  /** The name, after its destination if there are several. */
+  String qualify(String name) {
+    return qualifier + name;
+  }
+
+  private String fill(String key, String text, @Nullable TableId table) {
+    return Names.topic(
+        VARIABLE
+            .matcher(text)
+            .replaceAll(
+                variable -> Matcher.quoteReplacement(value(key, variable.group(1), table))));
+  }
+
+  private String value(String key, String variable, @Nullable TableId table) {
+    String name = variable.strip().toLowerCase(Locale.ROOT);
+    if (name.equals("prefix") || name.equals("destination")) {
+      return name.equals("prefix") ? prefix : destination;
+    }
+    if (table != null && (name.equals("database") || name.equals("table"))) {
+      return name.equals("database") ? table.database() : table.table();
+    }
+    throw new InvalidSetting(
+        key,
+        "${"
+            + variable
+            + "} is not one of ${prefix}, ${destination}"
+            + (table == null ? "." : ", ${database}, ${table}."));
+  }
+
+  private static Route route(String text) {
+    Matcher parts = ROUTE.matcher(text);
+    if (!parts.matches()) {
+      throw new InvalidSetting(
+          ROUTES,
+          "'" + text + "' is not regex:database.table, such as shop_\\d+\\.orders:shop.orders.");
+    }
+    return new Route(
+        Settings.pattern(ROUTES, parts.group(1)), new TableId(parts.group(2), parts.group(3)));
+  }
+}

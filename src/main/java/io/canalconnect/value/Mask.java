@@ -1,0 +1,49 @@
+package io.canalconnect.value;
+
+import java.nio.charset.StandardCharsets;
+import java.security.GeneralSecurityException;
+import java.util.HexFormat;
+import javax.crypto.Mac;
+import javax.crypto.spec.SecretKeySpec;
+import org.apache.kafka.connect.data.SchemaBuilder;
+import org.apache.kafka.connect.data.Struct;
+import org.jspecify.annotations.Nullable;
+
+/** Replaces a value with its HMAC-SHA256, so that equal values still join. For one thread. */
+public final class Mask {
+  private static final String ALGORITHM = "HmacSHA256";
+
+  private final Mac mac;
+
+  public Mask(String secret) {
+    try {
+      mac = Mac.getInstance(ALGORITHM);
+      mac.init(new SecretKeySpec(secret.getBytes(StandardCharsets.UTF_8), ALGORITHM));
+    } catch (GeneralSecurityException e) {
+      throw new IllegalStateException(e);
+    }
+  }
+
+  /** Hashes what {@code plain} reads: bytes as they are, and anything else as UTF-8 text. */
+  public ValueType over(ValueType plain) {
+    return new ValueType(
+        SchemaBuilder::string,
+        text -> {
+          try {
+            return hash(plain.reader().read(text));
+          } catch (UnsafeValue e) {
+            throw new UnsafeValue(e.reason(), hash(e.bestGuess()));
+          }
+        });
+  }
+
+  private @Nullable String hash(@Nullable Object value) {
+    if (value == null) {
+      return null;
+    }
+    Object plain = value instanceof Struct geometry ? geometry.get("wkb") : value;
+    byte[] bytes =
+        plain instanceof byte[] binary ? binary : plain.toString().getBytes(StandardCharsets.UTF_8);
+    return HexFormat.of().formatHex(mac.doFinal(bytes));
+  }
+}

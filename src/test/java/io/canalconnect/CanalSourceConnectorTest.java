@@ -1,0 +1,112 @@
+package io.canalconnect;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import java.util.HashMap;
+import java.util.Map;
+import java.util.stream.Collectors;
+import org.apache.kafka.common.config.ConfigValue;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class CanalSourceConnectorTest {
+  private final CanalSourceConnector connector = new CanalSourceConnector();
+  private final Map<String, String> config =
+      new HashMap<>(
+          Map.of(
+              "canal.servers",
+              "127.0.0.1:11111",
+              "canal.destinations",
+              "a",
+              "canal.time.zone",
+              "UTC",
+              "topic.prefix",
+              "shop"));
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      ignoreLeadingAndTrailingWhitespace = false,
+      value = {
+        "canal.servers| 127.0.0.1:1 , [::1]:2, ",
+        "canal.destinations|a, ",
+        "canal.time.zone| asia/shanghai ",
+        "canal.time.zone|gmt+8",
+        "record.format|ROW ",
+        "row.kinds|insert, +u,",
+        "row.kinds|None",
+        "table.include.list|shop\\.t\\d{1,2}, shop\\.u,",
+        "table.routes|shop_(?:a,b)\\.t : shop.t,",
+        "message.key.columns|shop.t: a, b; ",
+        "unsafe.change.allow|Partial-Row: shop\\..*",
+        "topic.template|${Prefix}.${ table }",
+        "destination.a.canal.time.zone|+08:00",
+        "tombstones.on.delete| False"
+      })
+  void acceptsSettingsAsPeopleTypeThem(String key, String value) {
+    config.put(key, value);
+    assertThat(errors()).isEmpty();
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      value = {
+        "canal.servers|canal|not host:port", "canal.time.zone|CST|not a time zone",
+            "canal.time.zone|''|it is required",
+        "topic.prefix|my shop|may hold only", "topic.template|${db}|not one of ${prefix}",
+            "table.include.list|shop.*(|not a regular expression",
+        "table.routes|shop.t|not regex:database.table", "row.kinds|+X|not a kind",
+            "decimal.handling.mode|exact|not one of [precise, string, double]",
+        "errors.tolerance|ALL|Canal would forget the row",
+            "message.key.columns|id|not table:column", "canal.batch.size|many|Not a number"
+      })
+  void putsEachErrorOnItsKey(String key, String value, String message) {
+    config.put(key, value);
+    assertThat(errors()).containsOnlyKeys(key);
+    assertThat(errors().get(key)).contains(message);
+  }
+
+  @Test
+  void maskingNeedsASecret() {
+    config.put("column.mask.list", ".*\\.email");
+    assertThat(errors()).containsOnlyKeys("column.mask.secret");
+  }
+
+  @Test
+  void severalDestinationsNeedATemplateAndTheirOwnDatabases() {
+    config.put("canal.destinations", "a,b");
+    assertThat(errors()).containsOnlyKeys("topic.template");
+    config.put("topic.template", "${prefix}.${destination}.${table}");
+    config.put("database.url", "jdbc:mariadb://127.0.0.1");
+    assertThat(errors()).containsOnlyKeys("database.url");
+  }
+
+  @Test
+  void spreadsDestinationsOverTasks() {
+    config.put("canal.destinations", "a,b,c");
+    config.put("topic.template", "${prefix}.${destination}.${table}");
+    connector.start(config);
+    assertThat(connector.taskConfigs(2))
+        .extracting(task -> task.get("task.destinations"))
+        .containsExactly("a,b", "c");
+    assertThat(connector.taskConfigs(9)).hasSize(3);
+  }
+
+  @Test
+  void refusesAnOffsetThatAsksCanalToSeek() {
+    Map<Map<String, ?>, Map<String, ?>> offsets =
+        Map.of(Map.of("destination", "a"), Map.of("file", "binlog.000001", "pos", 4));
+    assertThatThrownBy(() -> connector.alterOffsets(config, offsets))
+        .hasMessageContaining("a client cannot seek");
+  }
+
+  private Map<String, String> errors() {
+    return connector.validate(config).configValues().stream()
+        .filter(value -> !value.errorMessages().isEmpty())
+        .collect(
+            Collectors.toMap(ConfigValue::name, value -> String.join(" ", value.errorMessages())));
+  }
+}

@@ -1,0 +1,164 @@
+package io.canalconnect.canal;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.alibaba.otter.canal.protocol.CanalEntry;
+import com.alibaba.otter.canal.protocol.CanalEntry.Column;
+import com.alibaba.otter.canal.protocol.CanalEntry.EntryType;
+import com.alibaba.otter.canal.protocol.CanalEntry.EventType;
+import com.alibaba.otter.canal.protocol.CanalEntry.Header;
+import com.alibaba.otter.canal.protocol.CanalEntry.RowChange;
+import com.alibaba.otter.canal.protocol.CanalEntry.RowData;
+import io.canalconnect.change.ColumnType;
+import io.canalconnect.change.Entry;
+import io.canalconnect.change.Position;
+import io.canalconnect.change.Row;
+import io.canalconnect.change.TableId;
+import io.canalconnect.change.TableShape;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.sql.Types;
+import java.util.List;
+import java.util.Objects;
+import net.jqwik.api.Arbitraries;
+import net.jqwik.api.Arbitrary;
+import net.jqwik.api.Combinators;
+import net.jqwik.api.ForAll;
+import net.jqwik.api.Property;
+import net.jqwik.api.Provide;
+import org.junit.jupiter.api.Test;
+
+/** The in-place decoder against Canal's generated classes. */
+class EntryDecoderTest {
+  private static final Header HEADER =
+      Header.newBuilder()
+          .setLogfileName("binlog.000007")
+          .setLogfileOffset(471)
+          .setServerId(3)
+          .setExecuteTime(1_700_000_000_000L)
+          .setSchemaName("shop")
+          .setTableName("orders")
+          .setEventLength(60)
+          .setGtid("0-3-9")
+          .build();
+
+  private final EntryDecoder decoder = new EntryDecoder();
+
+  @Provide
+  Arbitrary<List<List<Column>>> images() {
+    Arbitrary<Column> column =
+        Combinators.combine(
+                Arbitraries.integers().between(0, 2),
+                Arbitraries.of("a", "b", "水"),
+                Arbitraries.of("int", "text", "JSON"),
+                Arbitraries.of(Types.INTEGER, Types.BLOB, Types.BIT),
+                Arbitraries.of(true, false),
+                Arbitraries.strings().ofMaxLength(200).injectNull(0.2))
+            .as(
+                (index, name, type, sqlType, key, value) ->
+                    Column.newBuilder()
+                        .setIndex(index)
+                        .setName(name)
+                        .setMysqlType(type)
+                        .setSqlType(sqlType)
+                        .setIsKey(key)
+                        .setIsNull(value == null)
+                        .setValue(Objects.toString(value, ""))
+                        .build());
+    return column.list().ofMaxSize(3).list().ofMinSize(2).ofMaxSize(8);
+  }
+
+  @Property(tries = 500, seed = "1")
+  void readsWhatTheGeneratedClassesRead(@ForAll("images") List<List<Column>> images)
+      throws IOException {
+    RowChange.Builder change = RowChange.newBuilder().setEventType(EventType.UPDATE).setTableId(88);
+    for (int i = 1; i < images.size(); i++) {
+      change.addRowDatas(
+          RowData.newBuilder()
+              .addAllBeforeColumns(images.get(i - 1))
+              .addAllAfterColumns(images.get(i)));
+    }
+    RowChange expected = RowChange.parseFrom(change.build().toByteString());
+
+    Entry.Rows rows = (Entry.Rows) decode(HEADER, expected);
+
+    assertThat(rows.position())
+        .isEqualTo(new Position(3, "binlog.000007", 471, "0-3-9", 1_700_000_000_000L));
+    assertThat(rows.table()).isEqualTo(new TableId("shop", "orders"));
+    assertThat(rows.tableMapId()).isEqualTo(88);
+    assertThat(rows.rows()).hasSize(expected.getRowDatasCount());
+    for (int i = 0; i < rows.rows().size(); i++) {
+      assertSame(rows.rows().get(i).before(), expected.getRowDatas(i).getBeforeColumnsList());
+      assertSame(rows.rows().get(i).after(), expected.getRowDatas(i).getAfterColumnsList());
+    }
+  }
+
+  @Test
+  void aFingerprintFollowsValuesButNotTheFileOrTheSpellingOfTypes() throws IOException {
+    long original = fingerprint(HEADER, "int", "1");
+    assertThat(
+            fingerprint(HEADER.toBuilder().setLogfileName("binlog.000006").build(), "INT(11)", "1"))
+        .isEqualTo(original);
+    assertThat(fingerprint(HEADER, "int", "2")).isNotEqualTo(original);
+    assertThat(fingerprint(HEADER.toBuilder().setLogfileOffset(472).build(), "int", "1"))
+        .isNotEqualTo(original);
+  }
+
+  @Test
+  void fingerprintsStayAsStoredOffsetsHaveThem() throws IOException {
+    assertThat(fingerprint(HEADER, "int", "1")).isEqualTo(-4703043473638147814L);
+  }
+
+  @Test
+  void anAnnotationLosesItsSql() throws IOException {
+    RowChange annotation =
+        RowChange.newBuilder()
+            .setEventType(EventType.QUERY)
+            .setSql("INSERT INTO t VALUES ('secret')")
+            .build();
+    assertThat(decode(HEADER, annotation)).isInstanceOf(Entry.Noise.class);
+  }
+
+  private long fingerprint(Header header, String type, String value) throws IOException {
+    RowChange change =
+        RowChange.newBuilder()
+            .setEventType(EventType.INSERT)
+            .addRowDatas(
+                RowData.newBuilder()
+                    .addAfterColumns(
+                        Column.newBuilder().setName("id").setMysqlType(type).setValue(value)))
+            .build();
+    return ((Entry.Rows) decode(header, change)).fingerprint();
+  }
+
+  private Entry decode(Header header, RowChange change) throws IOException {
+    byte[] entry =
+        CanalEntry.Entry.newBuilder()
+            .setHeader(header)
+            .setEntryType(EntryType.ROWDATA)
+            .setStoreValue(change.toByteString())
+            .build()
+            .toByteArray();
+    byte[] frame = ByteBuffer.allocate(entry.length + 9).put(new byte[5]).put(entry).array();
+    return decoder.decode(new Span(frame, 5, entry.length));
+  }
+
+  private static void assertSame(Row.Image image, List<Column> columns) {
+    assertThat(image.values())
+        .containsExactly(
+            columns.stream().map(c -> c.getIsNull() ? null : c.getValue()).toArray(String[]::new));
+    assertThat(image.shape().columns())
+        .isEqualTo(
+            columns.stream()
+                .map(
+                    c ->
+                        new TableShape.Column(
+                            c.getIndex(),
+                            c.getName(),
+                            c.getMysqlType(),
+                            ColumnType.parse(c.getMysqlType()),
+                            c.getIsKey(),
+                            c.getSqlType() == Types.BLOB && !c.getMysqlType().equals("int")))
+                .toList());
+  }
+}

@@ -1,0 +1,156 @@
+package io.canalconnect.delivery;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.canalconnect.change.Entry;
+import io.canalconnect.delivery.ModelBinlog.Flavor;
+import io.canalconnect.delivery.ModelWorker.Mode;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.stream.IntStream;
+import net.jqwik.api.ForAll;
+import net.jqwik.api.Property;
+import net.jqwik.api.PropertyDefaults;
+import net.jqwik.api.ShrinkingMode;
+import org.junit.jupiter.api.Test;
+
+/** Thousands of seeded schedules of crashes and replays, against models of Canal and Connect. */
+@PropertyDefaults(shrinking = ShrinkingMode.OFF)
+class DeliverySimulationTest {
+  private static final int TICKS = 300;
+
+  @Property(tries = 1000, seed = "1")
+  void atLeastOnceLosesNothingAndEndsInOrder(@ForAll long seed, @ForAll Flavor flavor) {
+    Simulation run = new Simulation(seed, flavor, Mode.AT_LEAST_ONCE);
+    run.runWithFaults(TICKS);
+    run.drain();
+    if (flavor == Flavor.MYSQL_COMPRESSED) {
+      // Without GTIDs, Canal can cut short its own replay of a finished compressed transaction.
+      assertThat(new TreeSet<>(run.worker.topic)).hasSize(2 * run.binlog.changes());
+    } else {
+      assertNoneSkipped(run);
+    }
+  }
+
+  @Property(tries = 1000, seed = "2")
+  void exactlyOnceRepeatsNothingAndKeepsItsState(@ForAll long seed, @ForAll Flavor flavor) {
+    Simulation run = new Simulation(seed, flavor, Mode.EXACTLY_ONCE);
+    run.runWithFaults(TICKS);
+    run.drain();
+    assertThat(run.worker.topic).isEqualTo(allRecords(run));
+    run.worker.restart();
+    assertThat(run.worker.state().keys("ddl/"))
+        .hasSize(
+            (int)
+                run.binlog.events.stream()
+                    .filter(event -> event.entry() instanceof Entry.Statement)
+                    .count());
+  }
+
+  @Property(tries = 300, seed = "3")
+  void aCommitSplitsOnlyALargeTransaction(@ForAll long seed, @ForAll Flavor flavor) {
+    Simulation run = new Simulation(seed, flavor, Mode.WHOLE_TRANSACTIONS);
+    run.runWithFaults(TICKS);
+    run.drain();
+    assertThat(run.worker.topic).isEqualTo(allRecords(run));
+    List<Integer> transactions = run.binlog.transactionOfChange;
+    for (int size : run.worker.commits) {
+      if (size > 0
+          && size < run.worker.topic.size()
+          && !run.binlog.largeTransactions.contains(transactions.get(size / 2))) {
+        assertThat(transactions.get((size - 1) / 2)).isNotEqualTo(transactions.get(size / 2));
+      }
+    }
+  }
+
+  @Property(tries = 300, seed = "4")
+  void droppedRecordsNeitherStallNorRepeatTheRest(
+      @ForAll long seed, @ForAll Flavor flavor, @ForAll Mode mode) {
+    Simulation run = new Simulation(seed, flavor, mode);
+    run.drain();
+    int kept = run.worker.topic.size();
+    run.worker.transformationDrops =
+        record -> record.value() instanceof Integer value && value % 2 == 1;
+    run.runWithFaults(TICKS);
+    run.drain();
+    List<Integer> expected =
+        allRecords(run).stream().filter(value -> value < kept || value % 2 == 0).toList();
+    assertThat(
+            mode == Mode.AT_LEAST_ONCE
+                ? run.worker.topic.stream().distinct().toList()
+                : run.worker.topic)
+        .isEqualTo(expected);
+  }
+
+  @Property(tries = 60, seed = "5")
+  void droppingEvenHeartbeatsDoesNotStall(
+      @ForAll long seed, @ForAll Flavor flavor, @ForAll Mode mode) {
+    Simulation run = new Simulation(seed, flavor, mode);
+    run.drain();
+    List<Integer> before = List.copyOf(run.worker.topic);
+    run.worker.transformationDrops = record -> true;
+    run.worker.restart();
+    IntStream.range(0, 200).forEach(i -> run.write());
+    run.drain();
+    assertThat(run.worker.topic).isEqualTo(before);
+  }
+
+  @Property(tries = 200, seed = "6")
+  void aLostCursorStopsTheTaskEvenAfterARestart(
+      @ForAll long seed, @ForAll Flavor flavor, @ForAll Mode mode) {
+    Simulation run = new Simulation(seed, flavor, mode);
+    IntStream.range(0, 5).forEach(i -> writeOneChange(run));
+    run.drain();
+    writeOneChange(run);
+    run.idle(1500);
+    run.canal.crash();
+    IntStream.range(0, 5).forEach(i -> writeOneChange(run));
+    run.canal.crashAndLoseCursor();
+    run.idle(4000);
+    writeOneChange(run);
+    assertThatThrownBy(() -> run.idle(70_000)).isInstanceOf(GapException.class);
+    run.worker.flushOffsets();
+    run.worker.restart();
+    assertThatThrownBy(() -> run.idle(70_000)).isInstanceOf(GapException.class);
+  }
+
+  @Test
+  void theCheckerSeesALossWhenBatchesAreAcknowledgedTooEarly() {
+    assertThatThrownBy(
+            () -> {
+              for (long seed = 0; seed < 50; seed++) {
+                Simulation run = new Simulation(seed, Flavor.MYSQL, Mode.AT_LEAST_ONCE);
+                run.worker.confirmsEarly = true;
+                run.runWithFaults(TICKS);
+                run.drain();
+                run.idle(10_000);
+                assertNoneSkipped(run);
+              }
+            })
+        .hasMessageContaining("no record is skipped");
+  }
+
+  private static void writeOneChange(Simulation run) {
+    int before = run.binlog.changes();
+    while (run.binlog.changes() == before) {
+      run.write();
+    }
+  }
+
+  /** Records may repeat, but the last copies are all there and in order, so each key ends right. */
+  static void assertNoneSkipped(Simulation run) {
+    Set<Integer> lastCopies = new LinkedHashSet<>();
+    for (Integer value : run.worker.topic) {
+      lastCopies.remove(value);
+      lastCopies.add(value);
+    }
+    assertThat(List.copyOf(lastCopies)).as("no record is skipped").isEqualTo(allRecords(run));
+  }
+
+  private static List<Integer> allRecords(Simulation run) {
+    return IntStream.range(0, 2 * run.binlog.changes()).boxed().toList();
+  }
+}

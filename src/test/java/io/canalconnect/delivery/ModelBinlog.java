@@ -1,0 +1,119 @@
+package io.canalconnect.delivery;
+
+import io.canalconnect.change.Entry;
+import io.canalconnect.change.Position;
+import io.canalconnect.change.TableId;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Random;
+import java.util.Set;
+
+/** A random binlog with the traps of real ones. Every change carries its true number. */
+final class ModelBinlog {
+  private static final TableId TABLE = new TableId("db", "t");
+
+  /** How a database and its Canal behave. */
+  enum Flavor {
+    /** No BEGIN, an annotation before each statement, and old file names after a rotation. */
+    MARIADB,
+    MYSQL,
+    /** All entries of a transaction have one offset. */
+    MYSQL_COMPRESSED,
+    MYSQL_COMPRESSED_BY_GTID
+  }
+
+  record Event(Entry entry, int size, int transaction) {}
+
+  final List<Event> events = new ArrayList<>();
+
+  /** The transaction of each change, by its number. */
+  final List<Integer> transactionOfChange = new ArrayList<>();
+
+  final Set<Integer> largeTransactions = new HashSet<>();
+  final Flavor flavor;
+  private final Random random;
+  private int file = 1;
+  private int misnamedTransactions;
+  private long offset = 4;
+  private int transaction;
+  private long time;
+
+  ModelBinlog(Flavor flavor, Random random) {
+    this.flavor = flavor;
+    this.random = random;
+  }
+
+  static int numberOf(Entry entry) {
+    return entry instanceof Entry.Rows rows
+        ? (int) rows.tableMapId()
+        : Integer.parseInt(((Entry.Statement) entry).sql());
+  }
+
+  int changes() {
+    return transactionOfChange.size();
+  }
+
+  void write(long nowMillis) {
+    transaction++;
+    // A statement's time is its start, so it can lie before that of an earlier commit.
+    time = 1_700_000_000_000L + (nowMillis / 1000 - (random.nextInt(10) == 0 ? 2 : 0)) * 1000;
+    misnamedTransactions = Math.max(0, misnamedTransactions - 1);
+    int dice = random.nextInt(100);
+    if (dice < 10) {
+      Position position = next(100);
+      add(
+          new Entry.Statement(position, position.hashCode(), Integer.toString(newChange()), "db"),
+          200);
+    } else {
+      writeTransaction(
+          dice < 25 ? 0 : dice < 97 ? 1 + random.nextInt(4) : 20 + random.nextInt(200));
+    }
+    if (misnamedTransactions == 0 && offset > 2000 && random.nextInt(12) == 0) {
+      file++;
+      offset = 4;
+      misnamedTransactions = flavor == Flavor.MARIADB ? random.nextInt(4) : 0;
+    }
+  }
+
+  private void writeTransaction(int entries) {
+    int size = entries >= 20 ? 200_000 : 500;
+    if (entries >= 20) {
+      largeTransactions.add(transaction);
+    }
+    int step = flavor == Flavor.MARIADB || flavor == Flavor.MYSQL ? 100 : 0;
+    add(flavor == Flavor.MARIADB ? new Entry.Noise(next(step)) : new Entry.Begin(next(step)), 100);
+    for (int i = 0; i < entries; i++) {
+      Position position = next(step);
+      int number = newChange();
+      // Small compressed transactions repeat rows, so that their entries are twins.
+      int content = step == 0 && entries < 20 ? random.nextInt(2) : number;
+      long fingerprint =
+          new Random(position.offset() * 1_000_003 + time + content + file * 7919L).nextLong();
+      add(new Entry.Rows(position, fingerprint, TABLE, number, List.of()), size);
+    }
+    add(new Entry.End(next(100), null), 100);
+  }
+
+  private int newChange() {
+    transactionOfChange.add(transaction);
+    return transactionOfChange.size() - 1;
+  }
+
+  private Position next(int length) {
+    String name = "binlog.%06d".formatted(misnamedTransactions > 0 ? file - 1 : file);
+    Position position =
+        new Position(
+            1,
+            name,
+            offset,
+            flavor == Flavor.MYSQL_COMPRESSED_BY_GTID ? "uuid:1-" + transaction : "",
+            time);
+    offset += length;
+    return position;
+  }
+
+  private void add(Entry entry, int size) {
+    events.add(new Event(entry, size, transaction));
+  }
+}

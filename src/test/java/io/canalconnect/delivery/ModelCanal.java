@@ -1,0 +1,167 @@
+package io.canalconnect.delivery;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.canalconnect.change.Batch;
+import io.canalconnect.change.Entry;
+import io.canalconnect.delivery.ModelBinlog.Event;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.List;
+import java.util.Random;
+
+/** Canal's buffer, cursor and replays, as its source code and a real server show them. */
+final class ModelCanal {
+  private static final int CHUNK = 16;
+
+  private record Handed(long id, int end, int boundary) {}
+
+  private final ModelBinlog binlog;
+  private final Random random;
+
+  /** Indexes into the binlog. */
+  private final List<Integer> ring = new ArrayList<>();
+
+  private final Deque<Handed> handed = new ArrayDeque<>();
+  private int acked;
+  private int fetched;
+  private long bytes;
+  private long nextId = 1;
+  private long epoch;
+  private int parsed;
+  private int lastParsedEnd = -1;
+  private boolean keepNextMarkers = true;
+  private int cursor = -1;
+  private int storedCursor = -1;
+
+  ModelCanal(ModelBinlog binlog, Random random) {
+    this.binlog = binlog;
+    this.random = random;
+  }
+
+  boolean hasStoredCursor() {
+    return storedCursor >= 0;
+  }
+
+  boolean isDrained() {
+    return parsed == binlog.events.size() && acked == ring.size();
+  }
+
+  /** Moves one transaction, or one chunk of it, into the buffer. */
+  void parse() {
+    if (parsed == binlog.events.size() || bytes >= Ledger.CANAL_BUFFER) {
+      return;
+    }
+    int from = parsed;
+    boolean markersOnly = true;
+    Entry entry;
+    do {
+      entry = binlog.events.get(parsed++).entry();
+      markersOnly &= entry instanceof Entry.Begin || entry instanceof Entry.End;
+    } while ((entry instanceof Entry.Begin || entry instanceof Entry.Rows)
+        && parsed - from < CHUNK);
+    if (entry instanceof Entry.End) {
+      lastParsedEnd = parsed - 1;
+    }
+    if (!markersOnly || keepNextMarkers || random.nextInt(3) == 0) {
+      keepNextMarkers &= !markersOnly;
+      for (int i = from; i < parsed; i++) {
+        ring.add(i);
+        bytes += binlog.events.get(i).size();
+      }
+    }
+  }
+
+  void storeCursor() {
+    storedCursor = cursor;
+  }
+
+  void rollBack() {
+    epoch++;
+    handed.clear();
+    fetched = acked;
+  }
+
+  void crash() {
+    ring.clear();
+    acked = 0;
+    bytes = 0;
+    nextId = 1;
+    rollBack();
+    cursor = storedCursor;
+    lastParsedEnd = cursor;
+    keepNextMarkers = true;
+    resumeAt(cursor);
+  }
+
+  void crashAndLoseCursor() {
+    storedCursor = -1;
+    crash();
+    parsed = binlog.events.size();
+  }
+
+  /** Canal reconnects to the database, and appends again all since the last transaction end. */
+  void reconnectToDatabase() {
+    if (lastParsedEnd >= 0) {
+      resumeAt(lastParsedEnd);
+    }
+  }
+
+  Batch fetch(long now) {
+    List<Entry> entries = new ArrayList<>();
+    List<Integer> sizes = new ArrayList<>();
+    int boundary = -1;
+    int most = random.nextInt(4) == 0 ? 1 + random.nextInt(5) : Integer.MAX_VALUE;
+    for (long size = 0;
+        fetched < ring.size() && size <= 1 << 20 && entries.size() < most;
+        fetched++) {
+      Event event = binlog.events.get(ring.get(fetched));
+      Entry entry = event.entry();
+      entries.add(entry);
+      sizes.add(event.size());
+      size += event.size();
+      if (entry instanceof Entry.End
+          || entry instanceof Entry.Statement
+          || (entry instanceof Entry.Begin && !byGtid())) {
+        boundary = ring.get(fetched);
+      }
+    }
+    long id = entries.isEmpty() ? -1 : nextId++;
+    if (id > 0) {
+      handed.add(new Handed(id, fetched, boundary));
+    }
+    return new Batch(
+        epoch, id, entries, sizes.stream().mapToInt(size -> size).toArray(), false, now);
+  }
+
+  void acknowledge(Batch.Ack ack) {
+    if (ack.epoch() != epoch) {
+      return;
+    }
+    Handed batch = handed.remove();
+    assertThat(ack.id()).as("the oldest batch is acknowledged first").isEqualTo(batch.id);
+    for (; acked < batch.end; acked++) {
+      bytes -= binlog.events.get(ring.get(acked)).size();
+    }
+    cursor = batch.boundary >= 0 ? batch.boundary : cursor;
+  }
+
+  private void resumeAt(int boundary) {
+    parsed = Math.max(0, byGtid() ? boundary + 1 : boundary);
+    while (!byGtid()
+        && parsed > 0
+        && binlog
+            .events
+            .get(parsed - 1)
+            .entry()
+            .position()
+            .equals(binlog.events.get(parsed).entry().position())) {
+      parsed--;
+    }
+  }
+
+  private boolean byGtid() {
+    return binlog.flavor == ModelBinlog.Flavor.MYSQL_COMPRESSED_BY_GTID;
+  }
+}

@@ -1,0 +1,168 @@
+package io.canalconnect.delivery;
+
+import io.canalconnect.change.Entry;
+import io.canalconnect.change.Message;
+import io.canalconnect.change.Outlet;
+import io.canalconnect.change.Position;
+import io.canalconnect.change.Publisher;
+import io.canalconnect.change.StoredState;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.concurrent.Executors;
+import java.util.function.Predicate;
+import org.apache.kafka.connect.source.SourceRecord;
+
+/** A Connect worker and its Kafka, around one {@link Delivery}. Each change is two records. */
+final class ModelWorker implements Publisher {
+  private static final Executor PRODUCER =
+      Executors.newSingleThreadExecutor(
+          work -> {
+            Thread thread = new Thread(work, "model-producer");
+            thread.setDaemon(true);
+            return thread;
+          });
+
+  enum Mode {
+    AT_LEAST_ONCE,
+    EXACTLY_ONCE,
+    WHOLE_TRANSACTIONS
+  }
+
+  /** What consumers see: twice the change's number, then that plus one. */
+  final List<Integer> topic = new ArrayList<>();
+
+  /** The topic's size at each Kafka commit. */
+  final List<Integer> commits = new ArrayList<>();
+
+  /** A fault on purpose: records are confirmed before Kafka has them. */
+  boolean confirmsEarly;
+
+  Predicate<SourceRecord> transformationDrops = record -> false;
+
+  private final Mode mode;
+  private final ModelCanal canal;
+  private final MemoryOffsets offsets = new MemoryOffsets();
+  private final Deque<ParcelRecord> inFlight = new ArrayDeque<>();
+  private final Map<Map<String, ?>, Map<String, ?>> unflushed = new HashMap<>();
+  private Delivery delivery;
+  private Journal journal;
+
+  ModelWorker(Mode mode, ModelCanal canal) {
+    this.mode = mode;
+    this.canal = canal;
+    restart();
+  }
+
+  StoredState state() {
+    return journal;
+  }
+
+  void restart() {
+    inFlight.clear();
+    unflushed.clear();
+    OffsetStore store = new OffsetStore("d", offsets);
+    Offset stored = store.readOffset();
+    journal = store.readJournal(stored);
+    delivery = new Delivery(store, stored, journal, this, mode == Mode.WHOLE_TRANSACTIONS);
+    canal.rollBack();
+  }
+
+  void poll(long now) {
+    if (mode != Mode.AT_LEAST_ONCE) {
+      commitTransaction();
+    }
+    if (delivery.wantsBatch()) {
+      delivery.receive(canal.fetch(now));
+    }
+    for (SourceRecord polled : delivery.poll(canal::acknowledge)) {
+      ParcelRecord record = (ParcelRecord) polled;
+      if (mode == Mode.AT_LEAST_ONCE && transformationDrops.test(record)) {
+        record.confirm(false);
+      } else {
+        inFlight.add(record);
+        if (confirmsEarly) {
+          onProducerThread(() -> record.confirm(true));
+        }
+      }
+    }
+  }
+
+  /** At least once: Kafka confirms the oldest records. */
+  void send(int most) {
+    if (mode == Mode.AT_LEAST_ONCE && !inFlight.isEmpty()) {
+      onProducerThread(
+          () -> {
+            for (int i = 0; i < most && !inFlight.isEmpty(); i++) {
+              ParcelRecord record = inFlight.remove();
+              append(record);
+              if (!confirmsEarly) {
+                record.confirm(true);
+              }
+            }
+          });
+    }
+  }
+
+  void flushOffsets() {
+    unflushed.forEach(offsets::store);
+    unflushed.clear();
+    delivery.committed(false);
+  }
+
+  private void commitTransaction() {
+    List<ParcelRecord> sent = inFlight.stream().filter(transformationDrops.negate()).toList();
+    // With nothing to commit, Connect keeps the dropped records' confirmations for later.
+    if (!sent.isEmpty()) {
+      sent.forEach(this::append);
+      flushOffsets();
+      commits.add(topic.size());
+      inFlight.forEach(record -> record.confirm(!transformationDrops.test(record)));
+      inFlight.clear();
+    }
+    delivery.committed(true);
+  }
+
+  private void append(SourceRecord record) {
+    unflushed.put(record.sourcePartition(), record.sourceOffset());
+    if (record.value() instanceof Integer value) {
+      topic.add(value);
+    }
+  }
+
+  private static void onProducerThread(Runnable work) {
+    CompletableFuture.runAsync(work, PRODUCER).join();
+  }
+
+  @Override
+  public void publish(Entry entry, Outlet outlet) {
+    if (entry instanceof Entry.Content) {
+      int number = ModelBinlog.numberOf(entry);
+      if (entry instanceof Entry.Statement) {
+        journal.put("ddl/" + number, "seen");
+      }
+      outlet.add(0, 0, message("rows", 2 * number));
+      outlet.add(0, 1, message("rows", 2 * number + 1));
+    }
+  }
+
+  @Override
+  public void recall(Entry entry) {}
+
+  @Override
+  public void idle(Position last, Outlet outlet) {}
+
+  @Override
+  public Message heartbeat() {
+    return message("heartbeat", "beat");
+  }
+
+  private static Message message(String topic, Object value) {
+    return new Message(topic, null, null, null, null, value, List.of());
+  }
+}
