@@ -25,7 +25,7 @@ final class SourceConfig {
   static final String TASK_DESTINATIONS = "task.destinations";
 
   private static final String OWN_PREFIX = "destination.";
-  private static final String DATABASE_URL = "database.url";
+
   private static final String TOLERANCE = "errors.tolerance";
 
   /** All settings of one destination, checked. */
@@ -74,9 +74,9 @@ final class SourceConfig {
           TOLERANCE,
           "with 'all', Connect reports a record that Kafka refused as done, and Canal would forget the row. Set it to 'none'.");
     }
-    if (names.size() > 1 && !settings.text(DATABASE_URL).isEmpty()) {
+    if (names.size() > 1 && !settings.text(DatabaseSettings.URL).isEmpty()) {
       throw new InvalidSetting(
-          DATABASE_URL,
+          DatabaseSettings.URL,
           "several destinations cannot share it by accident. Set destination.NAME.database.url for each.");
     }
     for (String key : values.keySet()) {

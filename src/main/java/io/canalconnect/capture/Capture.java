@@ -21,6 +21,7 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /** Decides what each entry publishes, and has the format write it. */
 public final class Capture implements Publisher {
@@ -77,7 +78,7 @@ public final class Capture implements Publisher {
   }
 
   @Override
-  public void idle(Position last, Outlet outlet) {
+  public void idle(@Nullable Position last, Outlet outlet) {
     schemaStep = 0;
     tracker.onIdle(last).forEach(change -> write(change, outlet));
   }

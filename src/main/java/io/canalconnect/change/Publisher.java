@@ -1,5 +1,7 @@
 package io.canalconnect.change;
 
+import org.jspecify.annotations.Nullable;
+
 /** Turns one destination's entries into messages. An exception stops the task before the entry. */
 public interface Publisher {
   void publish(Entry entry, Outlet outlet);
@@ -7,8 +9,8 @@ public interface Publisher {
   /** An entry that was delivered before this task began. */
   void recall(Entry entry);
 
-  /** Canal has had nothing to send since {@code last}. */
-  void idle(Position last, Outlet outlet);
+  /** Canal has had nothing to send since {@code last}, or ever. */
+  void idle(@Nullable Position last, Outlet outlet);
 
   /** A message that only carries an offset. */
   Message heartbeat();

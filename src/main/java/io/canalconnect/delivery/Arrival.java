@@ -32,7 +32,10 @@ record Arrival(
 
     Arrival arrive(Entry entry, long weight, Ledger.Fetched batch, boolean endsBatch) {
       // A statement that repeats the position of other content is a replay, not part of a group.
-      boolean shares = position != null && entry.position().sharesPlace(position) && !(entry instanceof Entry.Statement && sharing > 0);
+      boolean shares =
+          position != null
+              && entry.position().sharesPlace(position)
+              && !(entry instanceof Entry.Statement && sharing > 0);
       if (!shares || entry instanceof Entry.Begin) {
         counted = position != null || entry instanceof Entry.Begin;
         sharing = 0;

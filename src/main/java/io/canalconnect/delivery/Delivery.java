@@ -223,9 +223,9 @@ public final class Delivery {
     Position position = published.position();
     boolean idle =
         failure == null && backlog.isEmpty() && !guard.isSearching() && !journal.isFull();
-    if (idle && position != null && Math.min(quiet, now - idledAt) >= HEARTBEAT_MILLIS) {
+    if (idle && Math.min(quiet, now - idledAt) >= HEARTBEAT_MILLIS) {
       idledAt = now;
-      packer.beginEntry(offset(), 0, position.timestamp());
+      packer.beginEntry(offset(), 0, null);
       publisher.idle(position, packer);
     }
   }

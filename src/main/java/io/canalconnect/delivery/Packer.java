@@ -28,7 +28,7 @@ final class Packer implements Outlet {
    * @param offset the offset before the entry
    * @param entryFingerprint 0 for messages that come from no entry
    */
-  void beginEntry(Offset offset, long entryFingerprint, long entryTimestamp) {
+  void beginEntry(Offset offset, long entryFingerprint, @Nullable Long entryTimestamp) {
     Offset.Partial sent = offset.partial();
     before = offset;
     fingerprint = entryFingerprint;
