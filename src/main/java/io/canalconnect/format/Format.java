@@ -22,5 +22,8 @@ public interface Format {
      * @param number the row's place in its entry
      */
     void write(Row row, int number, Position position, Outlet outlet);
+
+    /** Writes a row that was read from the database, as an insert that says so. */
+    void writeSnapshot(Row.Image image, int number, Position position, Outlet outlet);
   }
 }

@@ -47,7 +47,8 @@ final class RowFormat implements Format {
 
   private final class Writer implements TableWriter {
     private final TableLayout layout;
-    private final RowHeaders headers;
+    private final RowHeaders streamHeaders;
+    private final RowHeaders snapshotHeaders;
     private final Schema schema;
     private final @Nullable Field kindField;
 
@@ -60,7 +61,8 @@ final class RowFormat implements Format {
                   settings.types.of(
                       version.columns().get(place).type(),
                       version.shape().columns().get(place).textAsBytes()));
-      headers = new RowHeaders(version, settings.kindStyle);
+      streamHeaders = new RowHeaders(version, settings.kindStyle, false);
+      snapshotHeaders = new RowHeaders(version, settings.kindStyle, true);
       SchemaBuilder struct = layout.struct("Value", layout.valueColumns);
       String kindName = settings.kindField.isEmpty() ? "" : settings.fieldName(settings.kindField);
       if (struct.fields().stream().anyMatch(field -> field.name().equalsIgnoreCase(kindName))) {
@@ -81,6 +83,7 @@ final class RowFormat implements Format {
         write(
             update ? RowKind.UPDATE_BEFORE : RowKind.DELETE,
             before,
+            streamHeaders,
             number,
             OLD_ROW,
             position,
@@ -90,6 +93,7 @@ final class RowFormat implements Format {
         write(
             update ? RowKind.UPDATE_AFTER : RowKind.INSERT,
             after,
+            streamHeaders,
             number,
             NEW_ROW,
             position,
@@ -97,8 +101,19 @@ final class RowFormat implements Format {
       }
     }
 
+    @Override
+    public void writeSnapshot(Image image, int number, Position position, Outlet outlet) {
+      write(RowKind.INSERT, image, snapshotHeaders, number, NEW_ROW, position, outlet);
+    }
+
     private void write(
-        RowKind kind, Image image, int number, int step, Position position, Outlet outlet) {
+        RowKind kind,
+        Image image,
+        RowHeaders headers,
+        int number,
+        int step,
+        Position position,
+        Outlet outlet) {
       if (!settings.kinds.contains(kind)) {
         return;
       }

@@ -15,9 +15,12 @@ import org.jspecify.annotations.Nullable;
 final class RowHeaders {
   private final Map<RowKind, List<Header>> byKind = new EnumMap<>(RowKind.class);
 
-  RowHeaders(TableVersion version, RowKind.Style style) {
+  RowHeaders(TableVersion version, RowKind.Style style, boolean snapshot) {
     for (RowKind kind : RowKind.values()) {
       List<Header> headers = with(List.of(), "row_kind", kind.spelled(style));
+      if (snapshot) {
+        headers = with(headers, "canal.snapshot", "true");
+      }
       byKind.put(
           kind,
           version.schemaId() == null
