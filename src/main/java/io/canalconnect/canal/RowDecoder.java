@@ -136,7 +136,7 @@ final class RowDecoder {
     byte[] name = Arrays.copyOfRange(frame, cell.nameStart, cell.nameEnd);
     byte[] type = Arrays.copyOfRange(frame, cell.typeStart, cell.typeEnd);
     String mysqlType = new String(type, StandardCharsets.UTF_8);
-    ColumnType parsed = ColumnType.parse(mysqlType);
+    ColumnType parsed = ColumnType.fromCanal(mysqlType);
     boolean isText = parsed.family() == Family.TEXT || parsed.family() == Family.JSON;
     // Canal strips a name's quotes but leaves the back-ticks within it doubled.
     String realName = new String(name, StandardCharsets.UTF_8).replace("``", "`");

@@ -58,9 +58,14 @@ public record ColumnType(
     }
   }
 
-  /** Reads a type as DDL, Canal or information_schema spells it, without any character set. */
+  /** Reads a type as DDL or information_schema spells it, without any character set. */
   public static ColumnType parse(String text) {
     return ColumnTypeParser.parse(text);
+  }
+
+  /** Canal has already resolved the escapes in labels, so a backslash there stands for itself. */
+  public static ColumnType fromCanal(String mysqlType) {
+    return parse(mysqlType.replace("\\", "\\\\"));
   }
 
   /** The bits that an integer or BIT value can take. */
