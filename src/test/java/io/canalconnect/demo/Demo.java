@@ -1,0 +1,149 @@
+package io.canalconnect.demo;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import io.canalconnect.stack.Canal;
+import io.canalconnect.stack.Connector;
+import io.canalconnect.stack.Json;
+import io.canalconnect.stack.Message;
+import io.canalconnect.stack.Plugin;
+import io.canalconnect.stack.Session;
+import io.canalconnect.stack.Stack;
+import io.canalconnect.stack.Unchecked;
+import io.canalconnect.stack.Workspace;
+import java.io.PrintStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** What bin/demo runs: SQL statements, each printed with the Kafka records that it caused. */
+public final class Demo {
+  private static final String HISTORY = "canal.schema-history";
+  private static final String ORDERS = "canal.shop.orders";
+
+  private final PrintStream out;
+  private final Map<String, Integer> shown = new HashMap<>();
+  private final Connector connector;
+  private final Session session;
+
+  public static void main(String[] args) {
+    run(System.out);
+    if (List.of(args).contains("--keep")) {
+      printAddresses();
+      Unchecked.run(Thread.currentThread()::join);
+    }
+    System.out.println("Stopping everything. bin/demo --keep leaves it running.");
+    System.exit(0);
+  }
+
+  static void run(PrintStream out) {
+    out.println(
+        "Starting the database, Canal, a Kafka broker and a Connect worker on 127.0.0.1 ...");
+    Stack.database().execute("CREATE DATABASE shop");
+    Stack.canal()
+        .add("example", Stack.database(), Map.of("canal.instance.filter.regex", "shop\\..*"));
+    JsonNode example =
+        Json.parse(Unchecked.get(() -> Files.readString(Path.of("config/canal-source.json"))));
+    Map<String, String> config = Json.toMap(example.get("config"));
+    config.putAll(
+        Map.of(
+            "canal.servers",
+            Stack.canal().address(),
+            "canal.username",
+            Canal.USER,
+            "canal.password",
+            Canal.PASSWORD));
+    Connector connector =
+        Stack.worker().create(example.get("name").asText(), config).awaitRunning();
+    out.printf(
+        "Installed %s.zip, and created the connector of config/canal-source.json over REST.%n%n",
+        Plugin.name());
+    try (Session session = Stack.database().session()) {
+      session.execute("USE shop");
+      new Demo(out, connector, session).play();
+    }
+  }
+
+  private Demo(PrintStream out, Connector connector, Session session) {
+    this.out = out;
+    this.connector = connector;
+    this.session = session;
+  }
+
+  private void play() {
+    step(
+        "CREATE TABLE orders (id INT PRIMARY KEY, item VARCHAR(20), price DECIMAL(8,2), state ENUM('new','paid'))",
+        HISTORY,
+        1);
+    step("INSERT INTO orders VALUES (1, 'tea', 4.5, 'new'), (2, 'cups', 12, 'new')", ORDERS, 2);
+    step("UPDATE orders SET state = 'paid' WHERE id = 1", ORDERS, 2);
+    step("DELETE FROM orders WHERE id = 2", ORDERS, 2);
+    step(
+        "ALTER TABLE orders RENAME COLUMN item TO product, MODIFY price DECIMAL(12,2), ADD paid_at TIMESTAMP NULL",
+        HISTORY,
+        1);
+    step("INSERT INTO orders VALUES (3, 'kettle', 39.9, 'paid', '2025-03-01 12:00:00')", ORDERS, 1);
+  }
+
+  private void step(String sql, String topic, int records) {
+    out.printf("sql> %s%n  %s%n", sql, topic);
+    session.execute(sql);
+    int from = shown.getOrDefault(topic, 0);
+    List<Message> all = Stack.broker().topic(topic).writtenBy(connector).await(from + records);
+    shown.put(topic, all.size());
+    all.subList(from, all.size()).stream()
+        .flatMap(message -> topic.equals(HISTORY) ? changes(message) : Stream.of(message.summary()))
+        .forEach(line -> out.println("    " + line));
+    out.println();
+  }
+
+  private static Stream<String> changes(Message record) {
+    JsonNode value = record.value();
+    Stream<String> changes =
+        value
+            .get("changes")
+            .valueStream()
+            .map(
+                change ->
+                    change.get("kind").asText()
+                        + Stream.of(change.get("before"), change.get("after"))
+                            .filter(JsonNode::isObject)
+                            .map(column -> " " + column(column))
+                            .collect(Collectors.joining(" ->")));
+    String columns =
+        value
+            .at("/after/columns")
+            .valueStream()
+            .map(Demo::column)
+            .collect(Collectors.joining(", "));
+    return Stream.concat(
+        changes, Stream.of("%s is now (%s)".formatted(record.key().asText(), columns)));
+  }
+
+  private static String column(JsonNode column) {
+    return column.get("name").asText() + " " + column.get("type").asText();
+  }
+
+  private static void printAddresses() {
+    System.out.printf(
+        """
+        The stack stays up until you press Ctrl-C.
+          Database  mariadb -h 127.0.0.1 -P %d -u admin -padmin shop
+          Canal     %s, destination example, user %s, password %s
+          Kafka     kafka-console-consumer.sh --bootstrap-server %s --topic %s --from-beginning
+          Connect   curl %s/connectors/canal-source/status
+          Logs      %s
+        """,
+        Stack.database().port(),
+        Stack.canal().address(),
+        Canal.USER,
+        Canal.PASSWORD,
+        Stack.broker().address(),
+        ORDERS,
+        Stack.worker().rest().url(),
+        Workspace.root());
+  }
+}

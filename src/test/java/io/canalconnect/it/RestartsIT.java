@@ -1,0 +1,65 @@
+package io.canalconnect.it;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.canalconnect.stack.Canal;
+import io.canalconnect.stack.Message;
+import io.canalconnect.stack.Pipeline;
+import io.canalconnect.stack.Server;
+import io.canalconnect.stack.Stack;
+import io.canalconnect.stack.Worker;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Consumer;
+import org.junit.jupiter.api.Test;
+
+class RestartsIT {
+  @Test
+  void restartsOfTheWorkerAndOfCanalUnderLoadLoseNothing() {
+    try (Canal canal = Canal.builder().start();
+        Worker worker = Worker.builder(Stack.broker()).set("session.timeout.ms", "6000").start();
+        Pipeline pipeline = Stack.pipeline("restarts").on(canal).on(worker).start()) {
+      pipeline.sql("CREATE TABLE t (id INT AUTO_INCREMENT PRIMARY KEY)", "INSERT INTO t VALUES ()");
+      pipeline.destination().awaitCursor();
+
+      for (Server server : List.of(worker, canal)) {
+        for (Consumer<Server> end : List.<Consumer<Server>>of(Server::kill, Server::stop)) {
+          AtomicBoolean ended = new AtomicBoolean();
+          int published = pipeline.topic("t").read().size();
+          CompletableFuture<Void> load =
+              CompletableFuture.runAsync(
+                  () -> {
+                    while (!ended.get()) {
+                      pipeline.sql("INSERT INTO t VALUES (),(),()", "DO SLEEP(0.002)");
+                    }
+                  });
+          try {
+            pipeline.topic("t").await(published + 300);
+            end.accept(server);
+          } finally {
+            ended.set(true);
+            load.join();
+          }
+          pipeline.sql("INSERT INTO t VALUES ()");
+          server.resume();
+
+          List<String> stored =
+              pipeline.session().query("SELECT id FROM t ORDER BY id").stream()
+                  .map(row -> row.get(0))
+                  .toList();
+          List<Message> messages =
+              pipeline
+                  .topic("t")
+                  .await("the last row", all -> ids(all).contains(stored.get(stored.size() - 1)));
+          assertThat(ids(messages)).isEqualTo(stored);
+        }
+      }
+    }
+  }
+
+  /** Delivery is at least once, so repeats are left out. */
+  private static List<String> ids(List<Message> messages) {
+    return messages.stream().map(message -> message.key().get("id").asText()).distinct().toList();
+  }
+}
