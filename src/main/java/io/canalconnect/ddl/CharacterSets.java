@@ -33,7 +33,8 @@ public final class CharacterSets {
 
   /** The smallest TEXT type that holds this many characters. */
   public static String textFor(long characters, @Nullable String set) {
-    return ColumnType.parse("blob(" + characters * width(set) + ")").sql().replace("blob", "text");
+    long bytes = Math.min(characters * width(set), Integer.MAX_VALUE);
+return ColumnType.parse("blob(" + bytes + ")").sql().replace("blob", "text");
   }
 
   /** Whether any text of the first set can be stored in the second. */

@@ -7,6 +7,7 @@ import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.math.RoundingMode;
 import java.util.List;
+import java.util.Locale;
 import java.util.Objects;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -46,7 +47,8 @@ public final class Defaults {
     }
     String literal = quoted || bits(sql) == null ? SqlText.quote(text) : sql;
     return switch (type.family()) {
-      case INTEGER, YEAR, DECIMAL ->
+      case YEAR -> number == null ? literal : year(number.intValue());
+case INTEGER, DECIMAL ->
           number == null
               ? literal
               : number
@@ -71,8 +73,13 @@ public final class Defaults {
             : new BigInteger(bits.group(2), 2));
   }
 
-  private static String time(String text, ColumnType type) {
-    Matcher parts = TIME.matcher(text.equals("0") ? "" : text);
+  private static String year(int year) {
+    return String.format(Locale.ROOT, "%04d", (year <= 0 || year > 99) ? year : year + (year < 70 ? 2000 : 1900));
+  }
+
+private static String time(String text, ColumnType type) {
+// A bare number counts seconds.
+Matcher parts = TIME.matcher(text.matches("\\d") ? "00:00:0" + text : text);
     if (!parts.matches()) {
       return text;
     }

@@ -81,10 +81,14 @@ final class Alteration {
       slots.add(slot);
       byOldName.put(column.name(), slot);
     }
-    for (Step step : steps) {
+    boolean chosen = false;
+for (Step step : steps) {
       if (step instanceof Step.DefaultCharset option) {
-        charset = option.name() != null ? option.name() : databaseCharset.get();
-        convertTo = option.convert() ? charset : convertTo;
+        String name = option.name() != null ? option.name() : databaseCharset.get();
+        // CONVERT TO sets the default only if no other clause does.
+        charset = (option.convert() && chosen) ? charset : name;
+        chosen |= !option.convert();
+        convertTo = option.convert() ? name : convertTo;
         converts |= option.convert();
       }
     }
@@ -238,7 +242,7 @@ final class Alteration {
     for (Slot slot : slots) {
       ColumnDefinition now = slot.now;
       if (now != null) {
-        now = key.contains(now.name()) ? now.withNullable(false) : now;
+        now = (key.contains(now.name()) && now.nullable() != null) ? now.withNullable(false) : now;
         slot.now = converts ? converted(now, slot.redefined || slot.old == null) : now;
         if (!slot.now.equals(slot.old)) {
           report(slot);

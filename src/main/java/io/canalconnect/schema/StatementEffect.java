@@ -35,7 +35,8 @@ final class StatementEffect {
   private final TableState.Applied identity;
   private final String id;
   private final long latest;
-  private int part;
+  private final boolean mariaDb;
+private int part;
 
   StatementEffect(
       Tracking tracking, DdlParser parser, Entry.Statement statement, DdlParser.Parsed parsed) {
@@ -51,6 +52,7 @@ final class StatementEffect {
     identity = new TableState.Applied(hash, at.timestamp());
     id = tracking.history().statementId(statement);
     latest = tracking.server().reach(at);
+mariaDb = tracking.server().isMariaDb().orElse(false);
   }
 
   void apply() {
@@ -100,7 +102,7 @@ final class StatementEffect {
     TableState state = store.get(name);
     TableDefinition before = state.table.definition;
     // MySQL logs IF NOT EXISTS even when the table exists; MariaDB does not.
-    boolean maybeOld = create.ifAbsent() && !isMariaDb();
+    boolean maybeOld = create.ifAbsent() && !mariaDb;
     if (maybeOld && store.has(name)) {
       save(state, new Draft(name, null, List.of(Change.of(Kind.OTHER)), before, before, false));
       return;
@@ -327,7 +329,7 @@ final class StatementEffect {
   private Alteration alteration(
       TableId name, @Nullable TableDefinition before, @Nullable String charset, List<Step> steps) {
     return new Alteration(
-        before, charset, () -> databaseCharset(name.database()), steps, isMariaDb());
+        before, charset, () -> databaseCharset(name.database()), steps, mariaDb);
   }
 
   /** Canal drops ALTER DATABASE, so the database's word goes before the stream's. */
@@ -338,9 +340,7 @@ final class StatementEffect {
         .orElse(store.get(new TableId(database, "")).table.charset);
   }
 
-  private boolean isMariaDb() {
-    return tracking.server().isMariaDb().orElse(false);
-  }
+  
 
   private boolean isTracked(TableId table) {
     return tracking.captures(table)
