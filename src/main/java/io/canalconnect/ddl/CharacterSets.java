@@ -34,7 +34,7 @@ public final class CharacterSets {
   /** The smallest TEXT type that holds this many characters. */
   public static String textFor(long characters, @Nullable String set) {
     long bytes = Math.min(characters * width(set), Integer.MAX_VALUE);
-return ColumnType.parse("blob(" + bytes + ")").sql().replace("blob", "text");
+    return ColumnType.parse("blob(" + bytes + ")").sql().replace("blob", "text");
   }
 
   /** Whether any text of the first set can be stored in the second. */

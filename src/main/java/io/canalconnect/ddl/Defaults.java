@@ -48,7 +48,7 @@ public final class Defaults {
     String literal = quoted || bits(sql) == null ? SqlText.quote(text) : sql;
     return switch (type.family()) {
       case YEAR -> number == null ? literal : year(number.intValue());
-case INTEGER, DECIMAL ->
+      case INTEGER, DECIMAL ->
           number == null
               ? literal
               : number
@@ -74,12 +74,13 @@ case INTEGER, DECIMAL ->
   }
 
   private static String year(int year) {
-    return String.format(Locale.ROOT, "%04d", (year <= 0 || year > 99) ? year : year + (year < 70 ? 2000 : 1900));
+    return String.format(
+        Locale.ROOT, "%04d", (year <= 0 || year > 99) ? year : year + (year < 70 ? 2000 : 1900));
   }
 
-private static String time(String text, ColumnType type) {
-// A bare number counts seconds.
-Matcher parts = TIME.matcher(text.matches("\\d") ? "00:00:0" + text : text);
+  private static String time(String text, ColumnType type) {
+    // A bare number counts seconds.
+    Matcher parts = TIME.matcher(text.matches("\\d") ? "00:00:0" + text : text);
     if (!parts.matches()) {
       return text;
     }

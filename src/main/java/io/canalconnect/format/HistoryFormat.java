@@ -11,6 +11,7 @@ import io.canalconnect.change.Message;
 import io.canalconnect.change.Position;
 import io.canalconnect.change.SchemaChange;
 import io.canalconnect.change.TableDefinition;
+import io.canalconnect.change.TableId;
 import java.util.List;
 import java.util.Locale;
 import org.apache.kafka.connect.data.Schema;
@@ -44,6 +45,12 @@ final class HistoryFormat {
           .field("before", COLUMN)
           .field("after", COLUMN)
           .build();
+  private static final Schema NAME =
+      struct("TableName")
+          .optional()
+          .field("database", STRING_SCHEMA)
+          .field("table", STRING_SCHEMA)
+          .build();
   private static final Schema SOURCE =
       struct("Source")
           .field("destination", STRING_SCHEMA)
@@ -60,6 +67,7 @@ final class HistoryFormat {
           .field("previous_id", OPTIONAL_STRING_SCHEMA)
           .field("database", STRING_SCHEMA)
           .field("table", OPTIONAL_STRING_SCHEMA)
+          .field("renamed_from", NAME)
           .field("origin", STRING_SCHEMA)
           .field("ddl", OPTIONAL_STRING_SCHEMA)
           .field("default_database", OPTIONAL_STRING_SCHEMA)
@@ -94,6 +102,7 @@ final class HistoryFormat {
             .put("previous_id", change.previousId())
             .put("database", change.database())
             .put("table", change.table())
+            .put("renamed_from", name(change.renamedFrom()))
             .put("origin", change.ddl() == null ? "observed" : "ddl")
             .put("ddl", change.ddl())
             .put("default_database", change.defaultDatabase())
@@ -135,6 +144,12 @@ final class HistoryFormat {
         .put("column", change.column())
         .put("before", column(change.before()))
         .put("after", column(change.after()));
+  }
+
+  private static @Nullable Struct name(@Nullable TableId name) {
+    return name == null
+        ? null
+        : new Struct(NAME).put("database", name.database()).put("table", name.table());
   }
 
   private static @Nullable Struct table(@Nullable TableDefinition table) {

@@ -82,7 +82,7 @@ final class Alteration {
       byOldName.put(column.name(), slot);
     }
     boolean chosen = false;
-for (Step step : steps) {
+    for (Step step : steps) {
       if (step instanceof Step.DefaultCharset option) {
         String name = option.name() != null ? option.name() : databaseCharset.get();
         // CONVERT TO sets the default only if no other clause does.

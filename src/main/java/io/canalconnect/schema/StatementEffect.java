@@ -36,7 +36,7 @@ final class StatementEffect {
   private final String id;
   private final long latest;
   private final boolean mariaDb;
-private int part;
+  private int part;
 
   StatementEffect(
       Tracking tracking, DdlParser parser, Entry.Statement statement, DdlParser.Parsed parsed) {
@@ -52,7 +52,7 @@ private int part;
     identity = new TableState.Applied(hash, at.timestamp());
     id = tracking.history().statementId(statement);
     latest = tracking.server().reach(at);
-mariaDb = tracking.server().isMariaDb().orElse(false);
+    mariaDb = tracking.server().isMariaDb().orElse(false);
   }
 
   void apply() {
@@ -328,8 +328,7 @@ mariaDb = tracking.server().isMariaDb().orElse(false);
 
   private Alteration alteration(
       TableId name, @Nullable TableDefinition before, @Nullable String charset, List<Step> steps) {
-    return new Alteration(
-        before, charset, () -> databaseCharset(name.database()), steps, mariaDb);
+    return new Alteration(before, charset, () -> databaseCharset(name.database()), steps, mariaDb);
   }
 
   /** Canal drops ALTER DATABASE, so the database's word goes before the stream's. */
@@ -339,8 +338,6 @@ mariaDb = tracking.server().isMariaDb().orElse(false);
         .ask(schema -> schema.charset(database))
         .orElse(store.get(new TableId(database, "")).table.charset);
   }
-
-  
 
   private boolean isTracked(TableId table) {
     return tracking.captures(table)

@@ -1,5 +1,9 @@
 package io.canalconnect.schema;
 
+import static io.canalconnect.schema.Feed.columns;
+import static io.canalconnect.schema.Feed.summaries;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import io.canalconnect.change.ColumnDefinition;
 import io.canalconnect.change.SchemaChange;
 import io.canalconnect.change.TableDefinition;
@@ -17,9 +21,6 @@ import java.util.Set;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
-import static io.canalconnect.schema.Feed.columns;
-import static io.canalconnect.schema.Feed.summaries;
-import static org.assertj.core.api.Assertions.assertThat;
 
 /** The tracker against a real database, without Canal, which stalls on some of this DDL. */
 class DefinitionsIT {
@@ -46,18 +47,20 @@ class DefinitionsIT {
   void equalsInformationSchemaAfterEachRandomMigration() {
     Migrations migrations = new Migrations(Long.getLong("migrations.seed", 1), false);
     int count = Integer.getInteger("migrations.count", Database.MYSQL ? 150 : 500);
-    org.assertj.core.api.SoftAssertions softly = new org.assertj.core.api.SoftAssertions();
     TableDefinition actual = null;
     for (int done = 0, table = 0; done < count; ) {
       boolean fresh = actual == null || done % 20 == 0;
-      String sql = fresh ? migrations.create("t" + ++table) : migrations.alter("t" + table, actual.columns().stream().map(ColumnDefinition::name).toList());
+      String sql =
+          fresh
+              ? migrations.create("t" + ++table)
+              : migrations.alter(
+                  "t" + table, actual.columns().stream().map(ColumnDefinition::name).toList());
       if (!accepts(session, sql)) {
         continue;
       }
       TableDefinition before = fresh ? null : actual;
       actual = read(session, name, "t" + table);
       SchemaChange record = (done++ % 7 == 0 ? feed.restart() : feed).ddl(sql).get(0);
-      if (!actual.equals(record.after())) { System.out.println("DIFF " + sql.replace('\n',' ') + "\n   was " + (before == null ? "" : columns(before)) + "\n   db  " + (record.after()==null ? columns(actual) : actual.columns().stream().filter(c -> !record.after().columns().contains(c)).toList() + " " + columns(actual)) + "\n   we  " + (record.after()==null ? Feed.summary(record) : record.after().columns().stream().filter(c -> !read(session, name, record.table()).columns().contains(c)).toList()+ " " + columns(record.after()))); actual = null; continue; }
       assertThat(record.after()).as("%s%non %s", sql, before).isEqualTo(actual);
       assertThat(record.before()).isEqualTo(before);
       if (before != null) {
@@ -69,19 +72,28 @@ class DefinitionsIT {
   @Test
   void followsTheDdlThatStallsCanal() {
     run("CREATE TABLE d12 (id INT PRIMARY KEY, aux INT INVISIBLE)");
-    run(Database.MYSQL ? "ALTER TABLE d12 ALTER COLUMN aux SET VISIBLE" : "ALTER TABLE d12 MODIFY aux INT");
-    assertThat(feed.last().after()).isEqualTo(feed.last().before()).isEqualTo(read(session, name, "d12"));
-    run(Database.MYSQL
-        ? "CREATE TABLE d11 (id INT PRIMARY KEY, code VARCHAR(20), KEY ix ((LOWER(code))))"
-        : "CREATE TABLE d11 (id INT PRIMARY KEY, code TEXT, UNIQUE KEY uq (code))");
+    run(
+        Database.MYSQL
+            ? "ALTER TABLE d12 ALTER COLUMN aux SET VISIBLE"
+            : "ALTER TABLE d12 MODIFY aux INT");
+    assertThat(feed.last().after())
+        .isEqualTo(feed.last().before())
+        .isEqualTo(read(session, name, "d12"));
+    run(
+        Database.MYSQL
+            ? "CREATE TABLE d11 (id INT PRIMARY KEY, code VARCHAR(20), KEY ix ((LOWER(code))))"
+            : "CREATE TABLE d11 (id INT PRIMARY KEY, code TEXT, UNIQUE KEY uq (code))");
     assertThat(feed.last().after()).isEqualTo(read(session, name, "d11"));
-    run((Database.MYSQL ? "" : "SET STATEMENT lock_wait_timeout=4 FOR ") + "ALTER TABLE d11 ADD hue CHAR(6)");
+    run(
+        (Database.MYSQL ? "" : "SET STATEMENT lock_wait_timeout=4 FOR ")
+            + "ALTER TABLE d11 ADD hue CHAR(6)");
     assertThat(Feed.summary(feed.last())).isEqualTo("d11: add_column hue");
   }
 
   @Test
   void readsAQuietTableOnceTheStreamHasCaughtUp() {
-    session.execute("CREATE TABLE old (id INT PRIMARY KEY, a VARCHAR(5) NOT NULL DEFAULT 'x' COMMENT 'c')");
+    session.execute(
+        "CREATE TABLE old (id INT PRIMARY KEY, a VARCHAR(5) NOT NULL DEFAULT 'x' COMMENT 'c')");
     assertThat(summaries(connected().idle())).containsExactly("?old: create_table");
     TableDefinition before = read(session, name, "old");
     run("ALTER TABLE old RENAME COLUMN a TO b");
@@ -97,7 +109,8 @@ class DefinitionsIT {
     assertThat(columns(feed.last().after())).isEqualTo("*id int; a int");
     feed.ddl("ALTER TABLE t ADD later INT");
     feed.insert("t", "*id int; a int; later int");
-    assertThat(summaries(feed.history)).containsExactly("?t: create_table", "t: add_column later", "?t: other");
+    assertThat(summaries(feed.history))
+        .containsExactly("?t: create_table", "t: add_column later", "?t: other");
     assertThat(feed.last().after()).isEqualTo(read(session, name, "t"));
   }
 
@@ -115,10 +128,12 @@ class DefinitionsIT {
     run("CREATE TABLE gone (id INT)");
     session.execute("ALTER TABLE t ADD missed INT", "DROP TABLE gone");
     assertThat(connected().idle()).isEmpty();
-    assertThat(summaries(feed.restart("schema.reload", "1").idle())).containsExactly("?t: add_column missed", "?!gone: drop_table");
+    assertThat(summaries(feed.restart("schema.reload", "1").idle()))
+        .containsExactly("?t: add_column missed", "?!gone: drop_table");
     session.execute("ALTER TABLE t ADD again INT");
     assertThat(feed.restart().idle()).isEmpty();
-    assertThat(summaries(feed.restart("schema.reload", "2:.*\\.t").idle())).containsExactly("?t: add_column again");
+    assertThat(summaries(feed.restart("schema.reload", "2:.*\\.t").idle()))
+        .containsExactly("?t: add_column again");
   }
 
   /** Whether the server ran the statement. */
@@ -136,11 +151,25 @@ class DefinitionsIT {
   /** Also checks the types against information_schema's own text. */
   static TableDefinition read(Session session, String database, String table) {
     TableDefinition definition =
-        Unchecked.get(() -> new InformationSchema(session.connection()).table(new TableId(database, table))).orElseThrow().definition();
+        Unchecked.get(
+                () ->
+                    new InformationSchema(session.connection()).table(new TableId(database, table)))
+            .orElseThrow()
+            .definition();
     List<List<String>> types =
-        session.query("SELECT COLUMN_TYPE FROM information_schema.COLUMNS WHERE TABLE_SCHEMA = '%s' AND TABLE_NAME = '%s' ORDER BY ORDINAL_POSITION".formatted(database, table));
-    assertThat(definition.columns()).extracting(ColumnDefinition::type)
-        .isEqualTo(types.stream().map(row -> row.get(0).replaceFirst("(int|year)\\(\\d+\\)", "$1").replace("geomcollection", "geometrycollection")).toList());
+        session.query(
+            "SELECT COLUMN_TYPE FROM information_schema.COLUMNS WHERE TABLE_SCHEMA = '%s' AND TABLE_NAME = '%s' ORDER BY ORDINAL_POSITION"
+                .formatted(database, table));
+    assertThat(definition.columns())
+        .extracting(ColumnDefinition::type)
+        .isEqualTo(
+            types.stream()
+                .map(
+                    row ->
+                        row.get(0)
+                            .replaceFirst("(int|year)\\(\\d+\\)", "$1")
+                            .replace("geomcollection", "geometrycollection"))
+                .toList());
     return definition;
   }
 
@@ -148,12 +177,21 @@ class DefinitionsIT {
   private static Set<ColumnDefinition> applied(SchemaChange record) {
     Set<ColumnDefinition> columns = new HashSet<>(record.before().columns());
     record.changes().forEach(change -> columns.remove(change.before()));
-    record.changes().stream().map(SchemaChange.Change::after).filter(Objects::nonNull).forEach(columns::add);
+    record.changes().stream()
+        .map(SchemaChange.Change::after)
+        .filter(Objects::nonNull)
+        .forEach(columns::add);
     return columns;
   }
 
   private Feed connected() {
-    return feed.restart("database.url", Stack.database().url().replace("mariadb", "mysql"), "database.user", Database.READER, "database.password", Database.READER_PASSWORD);
+    return feed.restart(
+        "database.url",
+        Stack.database().url().replace("mariadb", "mysql"),
+        "database.user",
+        Database.READER,
+        "database.password",
+        Database.READER_PASSWORD);
   }
 
   private void run(String sql) {

@@ -1,5 +1,12 @@
 package io.canalconnect.schema;
 
+import static io.canalconnect.schema.Feed.columns;
+import static io.canalconnect.schema.Feed.offeredId;
+import static io.canalconnect.schema.Feed.summaries;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowable;
+
 import io.canalconnect.change.SchemaChange;
 import io.canalconnect.change.TableId;
 import io.canalconnect.change.TableShape;
@@ -12,12 +19,6 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
-import static io.canalconnect.schema.Feed.columns;
-import static io.canalconnect.schema.Feed.offeredId;
-import static io.canalconnect.schema.Feed.summaries;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static org.assertj.core.api.Assertions.catchThrowable;
 
 class RowsTest {
   private static final String CREATE = "CREATE TABLE t (id INT PRIMARY KEY, a INT, b INT)";
@@ -41,7 +42,8 @@ class RowsTest {
   void publishesWhatTheRowsShowBeforeThem() {
     feed.ddl(CREATE);
     TableVersion version = feed.insert("t", "*id int; b bigint; c date");
-    assertThat(Feed.summary(feed.last())).isEqualTo("?!t: drop_column a, modify_column b, add_column c");
+    assertThat(Feed.summary(feed.last()))
+        .isEqualTo("?!t: drop_column a, modify_column b, add_column c");
     assertThat(version.schemaId()).isEqualTo(feed.last().id());
   }
 
@@ -56,9 +58,12 @@ class RowsTest {
 
   @Test
   void takesNoSpellingOfCanalsForAChange() {
-    feed.ddl("CREATE TABLE t (a TEXT(100), b JSON, c FLOAT(30), d REAL, e ENUM('a\\\\b','c'), f SERIAL) CHARSET utf8");
+    feed.ddl(
+        "CREATE TABLE t (a TEXT(100), b JSON, c FLOAT(30), d REAL, e ENUM('a\\\\b','c'), f SERIAL) CHARSET utf8");
     TableVersion version =
-        feed.insert("t", "a TEXT(100); b JSON; c double(30); d REAL; e ENUM('a\\b','c'); f SERIAL; *_drds_implicit_id_ bigint");
+        feed.insert(
+            "t",
+            "a TEXT(100); b JSON; c double(30); d REAL; e ENUM('a\\b','c'); f SERIAL; *_drds_implicit_id_ bigint");
     assertThat(feed.history).hasSize(1);
     assertThat(version.columns().get(4).type().labels()).containsExactly("a\\b", "c");
     assertThat(version.columns()).hasSize(7).allMatch(column -> column.damage() == null);
@@ -70,17 +75,31 @@ class RowsTest {
         "CREATE DATABASE shop CHARACTER SET latin1",
         "CREATE TABLE t (a CHAR(2), b TEXT COLLATE utf8_bin, c CHAR(2) UNICODE, d UUID, e VARCHAR(2) CHARSET binary, f ENUM('é'))");
     String shape = "a char(2); b text; c char(2); d UUID; e varchar(2); f enum('é')";
-    assertThat(feed.insert("t", shape).columns()).extracting(TableVersion.Column::damage)
-        .containsExactly(Unsafe.CHARSET, null, Unsafe.DAMAGED_TYPE, Unsafe.DAMAGED_TYPE, Unsafe.DAMAGED_TYPE, null);
+    assertThat(feed.insert("t", shape).columns())
+        .extracting(TableVersion.Column::damage)
+        .containsExactly(
+            Unsafe.CHARSET,
+            null,
+            Unsafe.DAMAGED_TYPE,
+            Unsafe.DAMAGED_TYPE,
+            Unsafe.DAMAGED_TYPE,
+            null);
     assertThat(feed.restart("canal.charset", "windows-1252").insert("t", shape).columns())
-        .extracting(TableVersion.Column::damage).startsWith(null, Unsafe.CHARSET);
+        .extracting(TableVersion.Column::damage)
+        .startsWith(null, Unsafe.CHARSET);
   }
 
   @ParameterizedTest
-  @CsvSource({"*id int; -; b int, *id int; -; b int", "*id int, -; a int", "*id int, *id int; a int; b int"})
+  @CsvSource({
+    "*id int; -; b int, *id int; -; b int",
+    "*id int, -; a int",
+    "*id int, *id int; a int; b int"
+  })
   void stopsAtAPartialImage(String before, String after) {
-    assertThatThrownBy(() -> feed.update("t", before, after)).hasMessageContaining("binlog_row_image=FULL");
-    assertThat(feed.restart("unsafe.change.allow", "partial_row").update("t", before, after)).isNull();
+    assertThatThrownBy(() -> feed.update("t", before, after))
+        .hasMessageContaining("binlog_row_image=FULL");
+    assertThat(feed.restart("unsafe.change.allow", "partial_row").update("t", before, after))
+        .isNull();
     assertThat(feed.history).isEmpty();
   }
 
@@ -91,7 +110,11 @@ class RowsTest {
     feed.tableMapId++;
     String message = catchThrowable(() -> feed.insert("t", "*id int; a int")).getMessage();
     assertThat(message).contains("column b", "binlog_row_image=FULL", "[id, a]");
-    assertThat(feed.restart("schema.change.accept", offeredId(message)).insert("t", "*id int; a int").schemaId()).isEqualTo(offeredId(message));
+    assertThat(
+            feed.restart("schema.change.accept", offeredId(message))
+                .insert("t", "*id int; a int")
+                .schemaId())
+        .isEqualTo(offeredId(message));
     assertThat(Feed.summary(feed.last())).isEqualTo("?!t: drop_column b");
   }
 
@@ -99,15 +122,18 @@ class RowsTest {
   void seesADropThatCanalSwallowed() {
     feed.ddl("CREATE TABLE t (id INT PRIMARY KEY, a INT, last_commit INT)");
     feed.insert("t", "*id int; a int; last_commit int");
-    assertThatThrownBy(() -> feed.insert("t", "*id int; a int")).hasMessageContaining("partial_row");
+    assertThatThrownBy(() -> feed.insert("t", "*id int; a int"))
+        .hasMessageContaining("partial_row");
     feed.tableMapId++;
     feed.insert("t", "*id int; a int");
     assertThat(Feed.summary(feed.last())).isEqualTo("?!t: drop_column last_commit");
 
     // Canal still counts the column, and gives its name to the next one.
     feed.ddl("ALTER TABLE t ADD c INT");
-    assertThat(names(feed.insert("t", "*id int; a int; last_commit int"))).containsExactly("id", "a", "c");
-    assertThat(names(feed.restart().insert("t", "*id int; a int; last_commit int"))).containsExactly("id", "a", "c");
+    assertThat(names(feed.insert("t", "*id int; a int; last_commit int")))
+        .containsExactly("id", "a", "c");
+    assertThat(names(feed.restart().insert("t", "*id int; a int; last_commit int")))
+        .containsExactly("id", "a", "c");
   }
 
   @Test
@@ -121,10 +147,14 @@ class RowsTest {
 
   @Test
   void namesTheValuesByTheDdlThatCanalCouldNotRead() {
-    feed.ddl("CREATE TABLE t (id INT PRIMARY KEY, a INT, b INT, c INT UNSIGNED)", "ALTER TABLE t DROP COLUMN IF EXISTS a");
+    feed.ddl(
+        "CREATE TABLE t (id INT PRIMARY KEY, a INT, b INT, c INT UNSIGNED)",
+        "ALTER TABLE t DROP COLUMN IF EXISTS a");
     TableVersion version = feed.insert("t", WHOLE);
     assertThat(names(version)).containsExactly("id", "b", "c");
-    assertThat(version.columns()).extracting(TableVersion.Column::damage).containsExactly(null, null, Unsafe.BAD_VALUE);
+    assertThat(version.columns())
+        .extracting(TableVersion.Column::damage)
+        .containsExactly(null, null, Unsafe.BAD_VALUE);
     assertThat(feed.history).hasSize(2);
   }
 
@@ -161,31 +191,42 @@ class RowsTest {
   @Test
   void keepsARenamedColumnHidden() {
     feed.restart("column.mask.list", "shop.t.a", "column.exclude.list", "shop.t.b");
-    feed.ddl("ALTER TABLE t RENAME COLUMN a TO x, CHANGE b y MYSTERY", "RENAME TABLE t TO u", "ALTER TABLE u CHANGE x z INT");
+    feed.ddl(
+        "ALTER TABLE t RENAME COLUMN a TO x, CHANGE b y MYSTERY",
+        "RENAME TABLE t TO u",
+        "ALTER TABLE u CHANGE x z INT");
     assertThat(feed.state.durable).isEqualTo(3);
     String shape = "*id int; z int; y int";
-    assertThat(feed.restart().insert("u", shape).columns()).extracting(c -> c.masked() + " " + c.excluded())
+    assertThat(feed.restart().insert("u", shape).columns())
+        .extracting(c -> c.masked() + " " + c.excluded())
         .containsExactly("false false", "true false", "false true");
-    assertThat(feed.insert("u", "*id int; unseen_rename int; y int").columns().get(1).masked()).isTrue();
-    assertThat(feed.restart("column.mask.list", "").insert("u", shape).columns().get(1).masked()).isFalse();
+    assertThat(feed.insert("u", "*id int; unseen_rename int; y int").columns().get(1).masked())
+        .isTrue();
+    assertThat(feed.restart("column.mask.list", "").insert("u", shape).columns().get(1).masked())
+        .isFalse();
   }
 
   @Test
   void doesNotHideTheColumnsOfAStagingTableRenamedIntoPlace() {
     feed.restart("column.include.list", "shop.t.(id|a)");
     feed.ddl("RENAME TABLE staging TO t");
-    assertThat(feed.insert("t", WHOLE).columns()).extracting(TableVersion.Column::excluded).containsExactly(false, false, true);
+    assertThat(feed.insert("t", WHOLE).columns())
+        .extracting(TableVersion.Column::excluded)
+        .containsExactly(false, false, true);
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {
+  @ValueSource(
+      strings = {
         "CREATE TABLE _t_gho LIKE t; ALTER TABLE _t_gho CHANGE a c BIGINT; RENAME TABLE t TO _t_del, _t_gho TO t; DROP TABLE _t_del",
         "CREATE TABLE _t_gho LIKE t; ALTER TABLE _t_gho CHANGE a c BIGINT; ALTER TABLE t RENAME _t_20240101120000_del; ALTER TABLE _t_gho RENAME t",
-        "CREATE TABLE _t_new (id INT PRIMARY KEY, a INT, b INT); ALTER TABLE _t_new CHANGE a c BIGINT; RENAME TABLE t TO _t_old, _t_new TO t"})
+        "CREATE TABLE _t_new (id INT PRIMARY KEY, a INT, b INT); ALTER TABLE _t_new CHANGE a c BIGINT; RENAME TABLE t TO _t_old, _t_new TO t"
+      })
   void showsAnOnlineMigrationAsOneChange(String script) {
     feed.restart("column.mask.list", "shop.t.a").ddl(CREATE);
     feed.ddl(script.split("; ", -1));
-    assertThat(summaries(feed.history)).containsExactly("t: create_table", "t: rename_column c, modify_column c");
+    assertThat(summaries(feed.history))
+        .containsExactly("t: create_table", "t: rename_column c, modify_column c");
     assertThat(feed.last().ddl()).endsWith("CHANGE a c BIGINT");
     assertThat(feed.insert("t", "*id int; c bigint; b int").columns().get(1).masked()).isTrue();
     assertThat(feed.history).hasSize(2);
@@ -210,7 +251,8 @@ class RowsTest {
     feed.ddl("CREATE TABLE T (id INT PRIMARY KEY, a INT, b INT)");
     feed.insert("t", WHOLE);
     feed.ddl("ALTER TABLE T DROP b");
-    assertThat(summaries(feed.history)).containsExactly("T: create_table", "?t: rename_table", "!t: drop_column b");
+    assertThat(summaries(feed.history))
+        .containsExactly("T: create_table", "?t: rename_table", "!t: drop_column b");
   }
 
   @Test
@@ -221,14 +263,19 @@ class RowsTest {
     feed.restart("schema.change.accept", offeredId(message)).ddl("ALTER TABLE t DROP b");
     assertThat(feed.last().id()).isEqualTo(offeredId(message));
     assertThat(feed.tracker.destructiveChanges()).isEqualTo(1);
-    assertThatThrownBy(() -> feed.ddl("ALTER TABLE t DROP a")).hasMessageContaining("drop_column a");
-    assertThatThrownBy(() -> feed.restart("schema.change.fail.on", "destructive").ddl("ALTER TABLE t MODIFY a TINYINT"))
+    assertThatThrownBy(() -> feed.ddl("ALTER TABLE t DROP a"))
+        .hasMessageContaining("drop_column a");
+    assertThatThrownBy(
+            () ->
+                feed.restart("schema.change.fail.on", "destructive")
+                    .ddl("ALTER TABLE t MODIFY a TINYINT"))
         .hasMessageContaining("modify_column a (int to tinyint)");
   }
 
   @Test
   void chainsOnlyThePublishedRecords() {
-    feed.restart("schema.change.kinds", "create_table,add_column").ddl(CREATE, "TRUNCATE t", "ALTER TABLE t DROP b");
+    feed.restart("schema.change.kinds", "create_table,add_column")
+        .ddl(CREATE, "TRUNCATE t", "ALTER TABLE t DROP b");
     String created = feed.last().id();
     assertThat(feed.insert("t", "*id int; a int").schemaId()).isEqualTo(created);
     assertThat(feed.ddl("ALTER TABLE t ADD c INT").get(0).previousId()).isEqualTo(created);
@@ -246,13 +293,21 @@ class RowsTest {
   void refusesStateFromANewerVersion() {
     feed.ddl(CREATE);
     feed.state.values.replaceAll((key, value) -> value.replace("\"version\":1", "\"version\":2"));
-    assertThatThrownBy(() -> feed.restart().insert("t", WHOLE)).hasMessageContaining("newer version");
+    assertThatThrownBy(() -> feed.restart().insert("t", WHOLE))
+        .hasMessageContaining("newer version");
   }
 
   @ParameterizedTest
-  @CsvSource({"schema.change.kinds, drop", "schema.reload, 1:(", "canal.charset, klingon", "database.url, jdbc:postgresql://h/?password=hunter2"})
+  @CsvSource({
+    "schema.change.kinds, drop",
+    "schema.reload, 1:(",
+    "canal.charset, klingon",
+    "database.url, jdbc:postgresql://h/?password=hunter2"
+  })
   void refusesABadSetting(String key, String value) {
-    assertThatThrownBy(() -> feed.restart(key, value)).hasMessageStartingWith("Invalid " + key).hasMessageNotContaining("hunter2");
+    assertThatThrownBy(() -> feed.restart(key, value))
+        .hasMessageStartingWith("Invalid " + key)
+        .hasMessageNotContaining("hunter2");
   }
 
   /** Returns the schema ids of its rows. */

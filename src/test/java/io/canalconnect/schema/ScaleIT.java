@@ -1,10 +1,11 @@
 package io.canalconnect.schema;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
 
 /** Run with {@code bin/test --chaos --only ScaleIT}. */
 @Tag("chaos")
@@ -26,16 +27,26 @@ class ScaleIT {
         } else if (table % 10 == 0) {
           feed.ddl("DROP TABLE gone_" + round + "_" + table);
         } else {
-          feed.ddl("ALTER TABLE t" + table + " MODIFY x VARCHAR(" + round + ") COMMENT 'round " + round + "'");
+          feed.ddl(
+              "ALTER TABLE t"
+                  + table
+                  + " MODIFY x VARCHAR("
+                  + round
+                  + ") COMMENT 'round "
+                  + round
+                  + "'");
         }
-        assertThat(feed.history).hasSize(1).allMatch(record -> !Feed.summary(record).contains("unparsed"));
+        assertThat(feed.history)
+            .hasSize(1)
+            .allMatch(record -> !Feed.summary(record).contains("unparsed"));
         feed.history.clear();
       }
       long millis = (System.nanoTime() - start) / 1_000_000;
       stored.add(feed.state.values.values().stream().mapToLong(String::length).sum());
       System.gc();
       heap.add(Runtime.getRuntime().totalMemory() - Runtime.getRuntime().freeMemory());
-      System.out.printf("%,d statements: %,d ms for the last %,d; %,d characters stored; heap %,d bytes%n",
+      System.out.printf(
+          "%,d statements: %,d ms for the last %,d; %,d characters stored; heap %,d bytes%n",
           (round + 1) * TABLES, millis, TABLES, stored.get(round), heap.get(round));
     }
     assertThat(stored.get(9)).isLessThan(stored.get(2) * 11 / 10);
