@@ -10,6 +10,7 @@ import org.jspecify.annotations.Nullable;
  * @param table null for a database's own DDL
  * @param renamedFrom the table's old name, if this change gave it a new one
  * @param ddl the statement with its credentials masked; null when the change was observed
+ * @param rows describes the columns of {@code after}; without it, those that the changes name
  */
 public record SchemaChange(
     String id,
@@ -23,7 +24,8 @@ public record SchemaChange(
     @Nullable TableDefinition before,
     @Nullable TableDefinition after,
     boolean destructive,
-    Position position) {
+    Position position,
+    TableVersion rows) {
 
   /** One step of a schema change. */
   public record Change(

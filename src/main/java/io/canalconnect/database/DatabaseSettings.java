@@ -4,7 +4,7 @@ import static org.apache.kafka.common.config.ConfigDef.Importance.MEDIUM;
 import static org.apache.kafka.common.config.ConfigDef.Type.PASSWORD;
 import static org.apache.kafka.common.config.ConfigDef.Type.STRING;
 
-import io.canalconnect.config.InvalidSetting;
+import io.canalconnect.config.JdbcSettings;
 import io.canalconnect.config.Settings;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -53,26 +53,7 @@ public final class DatabaseSettings {
     Properties properties = new Properties();
     properties.setProperty("connectTimeout", "2000");
     properties.setProperty("socketTimeout", "5000");
-    properties.setProperty("allowLocalInfile", "false");
-    if (!settings.text(USER).isEmpty()) {
-      properties.setProperty("user", settings.text(USER));
-    }
-    if (!settings.secret(SECRET).isEmpty()) {
-      properties.setProperty("password", settings.secret(SECRET));
-    }
-    // Neither the URL nor the driver's message is repeated: both can hold a password.
-    InvalidSetting invalid =
-        new InvalidSetting(
-            URL, "it must look like jdbc:mysql://host:3306/, with MariaDB Connector/J's options.");
-    String url = settings.text(URL).replaceFirst("(?i)^jdbc:(mysql|mariadb):", "jdbc:mariadb:");
-    try {
-      Configuration parsed = Configuration.parse(url, properties);
-      if (parsed == null) {
-        throw invalid;
-      }
-      return parsed;
-    } catch (SQLException | IllegalArgumentException e) {
-      throw invalid;
-    }
+    return JdbcSettings.mariaDb(
+        settings, URL, JdbcSettings.account(settings, USER, SECRET, properties));
   }
 }

@@ -12,8 +12,14 @@ import io.canalconnect.change.Position;
 import io.canalconnect.change.SchemaChange;
 import io.canalconnect.change.TableDefinition;
 import io.canalconnect.change.TableId;
+import io.canalconnect.change.TableShape;
+import io.canalconnect.change.TableVersion;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import org.apache.kafka.connect.data.Schema;
 import org.apache.kafka.connect.data.SchemaBuilder;
 import org.apache.kafka.connect.data.Struct;
@@ -51,6 +57,18 @@ final class HistoryFormat {
           .field("database", STRING_SCHEMA)
           .field("table", STRING_SCHEMA)
           .build();
+  private static final Schema NAMES = SchemaBuilder.array(STRING_SCHEMA).build();
+  private static final Schema ROWS =
+      struct("Rows")
+          .optional()
+          .field("database", STRING_SCHEMA)
+          .field("table", STRING_SCHEMA)
+          .field("origin", OPTIONAL_STRING_SCHEMA)
+          .field("key", NAMES)
+          .field("excluded", NAMES)
+          .field("masked", NAMES)
+          .field("fields", SchemaBuilder.map(STRING_SCHEMA, STRING_SCHEMA).build())
+          .build();
   private static final Schema SOURCE =
       struct("Source")
           .field("destination", STRING_SCHEMA)
@@ -76,6 +94,7 @@ final class HistoryFormat {
           .field("after", TABLE)
           .field("destructive", BOOLEAN_SCHEMA)
           .field("source", SOURCE)
+          .field("rows", ROWS)
           .build();
   private static final Schema HEARTBEAT =
       struct("Heartbeat").field("destination", STRING_SCHEMA).field("ts_ms", INT64_SCHEMA).build();
@@ -110,7 +129,8 @@ final class HistoryFormat {
             .put("before", table(change.before()))
             .put("after", table(change.after()))
             .put("destructive", change.destructive())
-            .put("source", source);
+            .put("source", source)
+            .put("rows", change.table() == null ? null : rows(change.rows()));
     String name =
         change.table() == null ? change.database() : change.database() + "." + change.table();
     return new Message(
@@ -136,6 +156,36 @@ final class HistoryFormat {
         HEARTBEAT,
         value,
         List.of());
+  }
+
+  /** What the settings make of the table's rows, which its definition does not show. */
+  private Struct rows(TableVersion version) {
+    TableShape shape = version.shape();
+    List<String> names = shape.columns().stream().map(TableShape.Column::name).toList();
+    List<String> excluded = new ArrayList<>();
+    List<String> masked = new ArrayList<>();
+    Map<String, String> fields = new LinkedHashMap<>();
+    for (int i = 0; i < names.size(); i++) {
+      String name = names.get(i);
+      if (version.columns().get(i).excluded()) {
+        excluded.add(name);
+      }
+      if (version.columns().get(i).masked()) {
+        masked.add(name);
+      }
+      if (!settings.fieldName(name).equals(name)) {
+        fields.put(name, settings.fieldName(name));
+      }
+    }
+    Topics.Target target = settings.topics.of(shape.table());
+    return new Struct(ROWS)
+        .put("database", target.table().database())
+        .put("table", target.table().table())
+        .put("origin", target.origin())
+        .put("key", Arrays.stream(settings.keyColumns.present(shape)).mapToObj(names::get).toList())
+        .put("excluded", excluded)
+        .put("masked", masked)
+        .put("fields", fields);
   }
 
   private static Struct change(SchemaChange.Change change) {

@@ -38,11 +38,20 @@ final class KeyColumns {
 
   /** The key's places in the shape. */
   int[] of(TableShape shape) {
+    return places(shape, true);
+  }
+
+  /** As {@link #of}, but a column that is missing is no error until a row lacks it. */
+  int[] present(TableShape shape) {
+    return places(shape, false);
+  }
+
+  private int[] places(TableShape shape, boolean required) {
     List<TableShape.Column> columns = shape.columns();
     for (Rule rule : rules) {
       if (rule.table.matcher(shape.table().toString()).matches()) {
         return rule.columns.stream()
-            .flatMapToInt(pattern -> matching(shape, pattern))
+            .flatMapToInt(pattern -> matching(shape, pattern, required))
             .distinct()
             .toArray();
       }
@@ -50,12 +59,12 @@ final class KeyColumns {
     return IntStream.range(0, columns.size()).filter(i -> columns.get(i).key()).toArray();
   }
 
-  private static IntStream matching(TableShape shape, Pattern pattern) {
+  private static IntStream matching(TableShape shape, Pattern pattern, boolean required) {
     int[] places =
         IntStream.range(0, shape.columns().size())
             .filter(i -> pattern.matcher(shape.columns().get(i).name()).matches())
             .toArray();
-    if (places.length == 0) {
+    if (required && places.length == 0) {
       throw new ConnectException(
           "%s names '%s', but table %s has no such column. Correct the setting; Canal still holds the change."
               .formatted(SETTING, pattern, shape.table()));

@@ -5,6 +5,7 @@ import io.canalconnect.change.ColumnType;
 import io.canalconnect.change.SchemaChange.Change;
 import io.canalconnect.change.SchemaChange.Kind;
 import io.canalconnect.change.TableDefinition;
+import io.canalconnect.change.TypeRanges;
 import io.canalconnect.ddl.CharacterSets;
 import io.canalconnect.ddl.DeclaredColumn;
 import io.canalconnect.ddl.Defaults;
@@ -264,7 +265,7 @@ final class Alteration {
       // The server picks a type that holds as many characters as before.
       sql =
           CharacterSets.textFor(
-              Differences.capacity(type) / CharacterSets.width(column.charset()), convertTo);
+              TypeRanges.capacity(type) / CharacterSets.width(column.charset()), convertTo);
     }
     ColumnDefinition typed =
         new DeclaredColumn(column.name(), sql, convertTo, true, null, null).define(null, mariaDb);

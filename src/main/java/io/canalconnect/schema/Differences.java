@@ -2,15 +2,13 @@ package io.canalconnect.schema;
 
 import io.canalconnect.change.ColumnDefinition;
 import io.canalconnect.change.ColumnType;
-import io.canalconnect.change.ColumnType.Family;
 import io.canalconnect.change.SchemaChange.Change;
 import io.canalconnect.change.SchemaChange.Kind;
 import io.canalconnect.change.TableDefinition;
+import io.canalconnect.change.TypeRanges;
 import io.canalconnect.ddl.CharacterSets;
-import java.math.BigInteger;
 import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -83,17 +81,7 @@ final class Differences {
     return old.type() != null
         && now.type() != null
         && !old.type().equals(now.type())
-        && !holds(ColumnType.parse(now.type()), ColumnType.parse(old.type()));
-  }
-
-  /** Characters or bytes. */
-  static long capacity(ColumnType type) {
-    String name = type.name();
-    int bits =
-        name.startsWith("tiny")
-            ? 8
-            : name.startsWith("medium") ? 24 : name.startsWith("long") ? 32 : 16;
-    return type.length() >= 0 ? type.length() : (1L << bits) - 1;
+        && !TypeRanges.holds(ColumnType.parse(now.type()), ColumnType.parse(old.type()));
   }
 
   static Map<String, ColumnDefinition> byName(@Nullable TableDefinition definition) {
@@ -102,64 +90,6 @@ final class Differences {
       definition.columns().forEach(column -> columns.put(column.name(), column));
     }
     return columns;
-  }
-
-  private static boolean holds(ColumnType wide, ColumnType type) {
-    Family from = type.family();
-    boolean same = from == wide.family();
-    boolean signFits = type.unsigned() || !wide.unsigned();
-    return switch (wide.family()) {
-      case INTEGER ->
-          same
-              && signFits
-              && wide.bits() - type.bits() >= (type.unsigned() == wide.unsigned() ? 0 : 1);
-      case DECIMAL ->
-          (same || from == Family.INTEGER)
-              && signFits
-              && wide.scale() >= type.scale()
-              && wholeDigits(wide) >= wholeDigits(type);
-      case FLOAT, DOUBLE ->
-          signFits
-              && (same
-                  || from == Family.FLOAT
-                  || (from == Family.INTEGER
-                      && type.bits() <= (wide.family() == Family.FLOAT ? 24 : 32)))
-              && (wide.scale() < 0
-                  || (type.scale() >= 0
-                      && wide.scale() >= type.scale()
-                      && wholeDigits(wide) >= wholeDigits(type)));
-      case BIT, TIME, TIMESTAMP -> same && wide.length() >= type.length();
-      case DATETIME ->
-          (same || from == Family.DATE || from == Family.TIMESTAMP)
-              && wide.length() >= type.length();
-      case ENUM, SET -> same && new HashSet<>(wide.labels()).containsAll(type.labels());
-      case GEOMETRY -> same && wide.name().equals("geometry");
-      case TEXT, BINARY -> {
-        // A TEXT's size counts bytes, and a VARCHAR's counts characters.
-        boolean toBytes = from == Family.TEXT && type.length() >= 0 && (wide.length() < 0 || !same);
-        boolean fromBytes =
-            wide.family() == Family.TEXT && (from == Family.BINARY || from == Family.GEOMETRY);
-        yield !fromBytes && capacity(wide) >= textLength(type) * (toBytes ? 4 : 1);
-      }
-      case YEAR, DATE, JSON, OTHER -> false;
-    };
-  }
-
-  private static long textLength(ColumnType type) {
-    return switch (type.family()) {
-      case TEXT, BINARY -> capacity(type);
-      case ENUM -> type.labels().stream().mapToInt(String::length).max().orElse(0);
-      case SET -> String.join(",", type.labels()).length();
-      case INTEGER, DECIMAL -> wholeDigits(type) + (type.scale() > 0 ? type.scale() + 2L : 1L);
-      case JSON, GEOMETRY -> (1L << 32) - 1;
-      default -> 45;
-    };
-  }
-
-  private static int wholeDigits(ColumnType type) {
-    return type.family() == Family.INTEGER
-        ? BigInteger.ONE.shiftLeft(type.bits() - (type.unsigned() ? 0 : 1)).toString().length()
-        : type.length() - type.scale();
   }
 
   private static boolean differ(ColumnDefinition old, ColumnDefinition now) {

@@ -40,9 +40,11 @@ final class History {
 
   private final String destination;
   private final SchemaSettings settings;
+  private final Versions versions;
   private final AtomicLong destructiveCount = new AtomicLong();
 
-  History(String destination, SchemaSettings settings) {
+  History(String destination, SchemaSettings settings, Versions versions) {
+    this.versions = versions;
     this.destination = destination;
     this.settings = settings;
   }
@@ -165,7 +167,8 @@ final class History {
             draft.before,
             draft.after,
             draft.destructive,
-            position);
+            position,
+            versions.announced(draft, state.table, id));
     state.schemaId = id;
     return Optional.of(change);
   }

@@ -44,7 +44,7 @@ public final class SchemaTracker implements AutoCloseable {
             selection,
             unsafe,
             new StateStore(state),
-            new History(destination, settings),
+            new History(destination, settings, new Versions(selection, settings.charset())),
             catalog,
             new SourceServer(state, catalog));
     idleReader = new IdleReader(tracking);

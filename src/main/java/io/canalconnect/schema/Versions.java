@@ -3,6 +3,7 @@ package io.canalconnect.schema;
 import io.canalconnect.change.ColumnDefinition;
 import io.canalconnect.change.ColumnType;
 import io.canalconnect.change.ColumnType.Family;
+import io.canalconnect.change.SchemaChange;
 import io.canalconnect.change.TableDefinition;
 import io.canalconnect.change.TableShape;
 import io.canalconnect.change.TableVersion;
@@ -23,6 +24,29 @@ record Versions(Selection selection, Charset canalCharset) {
 
   TableVersion of(TableShape shape, TableState.Table table, @Nullable String schemaId) {
     return of(shape, shape, table, schemaId);
+  }
+
+  /** The rows that a history record leads to, before any has come. */
+  TableVersion announced(History.Draft draft, TableState.Table table, String schemaId) {
+    TableDefinition after = draft.after();
+    List<ColumnDefinition> known =
+        after != null
+            ? after.columns()
+            : draft.changes().stream()
+                .map(SchemaChange.Change::after)
+                .filter(Objects::nonNull)
+                .distinct()
+                .toList();
+    Set<String> key = Shapes.lowerSet(after == null ? List.of() : after.primaryKey());
+    List<TableShape.Column> columns = new ArrayList<>();
+    for (ColumnDefinition column : known) {
+      String type = Objects.requireNonNullElse(column.type(), "");
+      boolean isKey = key.contains(StateStore.lower(column.name()));
+      columns.add(
+          new TableShape.Column(
+              columns.size(), column.name(), type, ColumnType.parse(type), isKey, false));
+    }
+    return of(new TableShape(draft.table(), List.copyOf(columns)), table, schemaId);
   }
 
   /** Names, types and keys the values by the definition, where Canal's own is out of date. */
