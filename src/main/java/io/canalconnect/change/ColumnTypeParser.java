@@ -1,11 +1,14 @@
 package io.canalconnect.change;
 
 import io.canalconnect.change.ColumnType.Family;
+import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HexFormat;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Objects;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -13,6 +16,7 @@ import java.util.regex.Pattern;
 final class ColumnTypeParser {
   private static final Pattern MODIFIER = Pattern.compile("\\b(unsigned|signed|zerofill)\\b");
   private static final Pattern NUMBER = Pattern.compile("\\d{1,10}");
+  private static final Pattern HEX = Pattern.compile("0x(\\p{XDigit}+)|[xX]\\s*'(\\p{XDigit}*)'");
   private static final Map<String, String> ALIASES =
       aliases(
           "tinyint: bool, boolean, int1",
@@ -94,11 +98,17 @@ final class ColumnTypeParser {
   private static List<String> labels(String arguments) {
     List<String> labels = new ArrayList<>();
     StringBuilder label = new StringBuilder();
+    Matcher hex = HEX.matcher(arguments);
     char quote = 0;
     for (int i = 0; i < arguments.length(); i++) {
       char c = arguments.charAt(i);
       boolean hasNext = i + 1 < arguments.length();
-      if (quote == 0) {
+      if (quote == 0 && hex.region(i, arguments.length()).lookingAt()) {
+        String digits = Objects.requireNonNullElse(hex.group(1), hex.group(2));
+        byte[] bytes = HexFormat.of().parseHex("0".repeat(digits.length() % 2) + digits);
+        labels.add(new String(bytes, StandardCharsets.UTF_8));
+        i = hex.end() - 1;
+      } else if (quote == 0) {
         quote = c == '\'' || c == '"' ? c : 0;
       } else if (c == '\\' && hasNext) {
         label.append(SqlText.unescape(arguments.charAt(++i)));

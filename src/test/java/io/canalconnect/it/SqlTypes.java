@@ -241,6 +241,7 @@ final class SqlTypes {
         labels("ENUM", List.of("2", "1", "0", "", "p,q", "it's", "(z)", "MiXed", "水", "\"")).or(),
         labels("ENUM", List.of("a\\b", "c\nd", "e\\\\n")).or(),
         labels("ENUM", IntStream.range(0, 300).mapToObj(n -> "e" + n).toList()).or(),
+        labels("ENUM", List.of("a", "b", "c")).or("ENUM(x'61','b',0x63)"),
         labels("SET", List.of("r", "it's", "水", "4")).or(),
         labels("SET", IntStream.range(0, 64).mapToObj(n -> "s" + n).toList()).or());
   }
