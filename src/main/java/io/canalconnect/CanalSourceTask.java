@@ -35,6 +35,7 @@ public final class CanalSourceTask extends SourceTask {
     for (String name : share.split(",", -1)) {
       pipelines.add(
           new Pipeline(
+              props.getOrDefault("name", ""),
               config.destination(name),
               context.offsetStorageReader(),
               context.transactionContext() != null,

@@ -2,12 +2,14 @@ package io.canalconnect;
 
 import io.canalconnect.canal.CanalSession;
 import io.canalconnect.capture.Capture;
+import io.canalconnect.capture.PreparedTransactions;
 import io.canalconnect.change.Batch;
 import io.canalconnect.delivery.Delivery;
 import io.canalconnect.delivery.Journal;
 import io.canalconnect.delivery.Offset;
 import io.canalconnect.delivery.OffsetStore;
 import io.canalconnect.schema.SchemaTracker;
+import io.canalconnect.snapshot.Snapshot;
 import java.util.List;
 import org.apache.kafka.connect.source.SourceRecord;
 import org.apache.kafka.connect.storage.OffsetStorageReader;
@@ -17,9 +19,12 @@ final class Pipeline implements AutoCloseable {
   private final SchemaTracker tracker;
   private final Delivery delivery;
   private final CanalSession session;
+  private final Snapshot snapshot;
+  private boolean streaming;
   private boolean busy;
 
   Pipeline(
+      String connector,
       SourceConfig.Destination config,
       OffsetStorageReader reader,
       boolean wholeTransactions,
@@ -35,14 +40,31 @@ final class Pipeline implements AutoCloseable {
             config.selection(),
             config.unsafe(),
             journal);
-    Capture capture = new Capture(tracker, config.format(), config.unsafe());
+    PreparedTransactions prepared = new PreparedTransactions();
+    snapshot =
+        new Snapshot(
+            connector,
+            config.name(),
+            config.snapshot(),
+            journal,
+            config.format().types(),
+            tracker::captures,
+            prepared::rows,
+            onBatch);
+    Capture capture = new Capture(tracker, config.format(), config.unsafe(), prepared, snapshot);
     delivery = new Delivery(store, stored, journal, capture, wholeTransactions);
     session = new CanalSession(config.name(), config.canal(), stored.hasPosition(), onBatch);
-    session.start();
   }
 
   List<SourceRecord> poll() {
-    Batch batch = delivery.wantsBatch() ? session.poll() : null;
+    boolean closed = snapshot.hasClosedStream();
+    if (!closed && !streaming) {
+      session.start();
+      streaming = true;
+    } else if (closed && streaming) {
+      session.close();
+    }
+    Batch batch = !closed && delivery.wantsBatch() ? session.poll() : null;
     if (batch != null) {
       delivery.receive(batch);
     }
@@ -62,6 +84,7 @@ final class Pipeline implements AutoCloseable {
   @Override
   public void close() {
     session.close();
+    snapshot.close();
     tracker.close();
   }
 }

@@ -11,6 +11,7 @@ import io.canalconnect.config.UnsafePolicy;
 import io.canalconnect.database.DatabaseSettings;
 import io.canalconnect.format.FormatSettings;
 import io.canalconnect.schema.SchemaSettings;
+import io.canalconnect.snapshot.SnapshotSettings;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -36,7 +37,8 @@ final class SourceConfig {
       UnsafePolicy unsafe,
       SchemaSettings schema,
       DatabaseSettings database,
-      FormatSettings format) {}
+      FormatSettings format,
+      SnapshotSettings snapshot) {}
 
   private final Map<String, String> values;
   private final ConfigDef definition = definition();
@@ -57,6 +59,7 @@ final class SourceConfig {
     SchemaSettings.define(definition);
     UnsafePolicy.define(definition);
     DatabaseSettings.define(definition);
+    SnapshotSettings.define(definition);
     return definition;
   }
 
@@ -110,14 +113,16 @@ final class SourceConfig {
     CanalSettings canal = new CanalSettings(settings);
     UnsafePolicy unsafe = new UnsafePolicy(settings);
     SchemaSettings schema = new SchemaSettings(settings);
+    DatabaseSettings database = new DatabaseSettings(settings);
     return new Destination(
         name,
         canal,
         new Selection(settings),
         unsafe,
         schema,
-        new DatabaseSettings(settings),
-        new FormatSettings(settings, name, names.size() > 1, schema.charset(), unsafe));
+        database,
+        new FormatSettings(settings, name, names.size() > 1, schema.charset(), unsafe),
+        new SnapshotSettings(settings, database));
   }
 
   /** The setting that {@code key} sets for this destination alone, if any. */

@@ -16,6 +16,7 @@ import io.canalconnect.format.Format;
 import io.canalconnect.format.Format.TableWriter;
 import io.canalconnect.format.FormatSettings;
 import io.canalconnect.schema.SchemaTracker;
+import io.canalconnect.snapshot.Snapshot;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
@@ -32,28 +33,45 @@ public final class Capture implements Publisher {
   private final UnsafePolicy unsafe;
   private final boolean publishesRows;
   private final Map<TableId, KnownWriter> writers = new BoundedCache<>();
-  private final PreparedTransactions transactions = new PreparedTransactions();
+  private final boolean publishesUpdates;
+  private final PreparedTransactions transactions;
+  private final Snapshot snapshot;
+  private final SnapshotTarget snapshotTarget;
   private int schemaStep;
 
-  public Capture(SchemaTracker tracker, FormatSettings settings, UnsafePolicy unsafe) {
+  public Capture(
+      SchemaTracker tracker,
+      FormatSettings settings,
+      UnsafePolicy unsafe,
+      PreparedTransactions transactions,
+      Snapshot snapshot) {
+    this.transactions = transactions;
+    this.snapshot = snapshot;
+    this.publishesUpdates = settings.publishesUpdates();
     this.tracker = tracker;
     this.format = settings.newFormat();
     this.publishesRows = settings.publishesRows();
     this.unsafe = unsafe;
+    snapshotTarget = new SnapshotTarget(snapshot, tracker, format);
   }
 
   @Override
   public void publish(Entry entry, Outlet outlet) {
     schemaStep = 0;
+    snapshot.onEntry(entry.position());
     if (entry instanceof Entry.Rows rows) {
       if (tracker.captures(rows.table())) {
         write(rows, 0, outlet);
       }
     } else if (entry instanceof Entry.Statement statement) {
-      tracker.onStatement(statement).forEach(change -> write(change, outlet));
+      tracker
+          .onStatement(statement, snapshotTarget::follow)
+          .forEach(change -> write(change, outlet));
     } else if (entry instanceof Entry.XaOutcome outcome) {
       if (outcome.rolledBack() && publishesRows) {
         undo(outcome, outlet);
+      } else if (!transactions.knows(outcome.xaId())) {
+        snapshot.onUnknownCommit();
       }
     } else {
       tracker.onMarker(entry);
@@ -81,6 +99,16 @@ public final class Capture implements Publisher {
   public void idle(@Nullable Position last, Outlet outlet) {
     schemaStep = 0;
     tracker.onIdle(last).forEach(change -> write(change, outlet));
+  }
+
+  @Override
+  public void interleave(@Nullable Position last, long quietMillis, Outlet outlet) {
+    snapshot.advance(
+        last,
+        quietMillis,
+        (chunk, rows, caughtUp) ->
+            snapshotTarget.publish(
+                chunk, rows, last, caughtUp, change -> write(change, outlet), outlet));
   }
 
   @Override
@@ -122,6 +150,12 @@ public final class Capture implements Publisher {
     int number = firstNumber;
     for (Row row : rows.rows()) {
       writer.write(row, number++, rows.position(), outlet);
+    }
+    // An update that is filtered out must not keep the snapshot from publishing its row.
+    if (publishesUpdates
+        || rows.rows().get(0).before() == null
+        || rows.rows().get(0).after() == null) {
+      snapshot.onPublished(rows);
     }
   }
 

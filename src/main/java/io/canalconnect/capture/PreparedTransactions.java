@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
  * Keeps the rows of undecided XA transactions. Canal sends them at prepare, and they are published
  * then; a rollback must publish their inverse.
  */
-final class PreparedTransactions {
+public final class PreparedTransactions {
   /** Bounds the memory, for the current transaction and again for all the prepared ones. */
   private static final long MAX_BYTES = 16 << 20;
 
@@ -69,6 +69,15 @@ final class PreparedTransactions {
     }
     preparedBytes -= transaction.bytes;
     return transaction.rows;
+  }
+
+  /** The rows of the undecided transactions. */
+  public List<Entry.Rows> rows() {
+    return prepared.values().stream().flatMap(transaction -> transaction.rows.stream()).toList();
+  }
+
+  boolean knows(String xaId) {
+    return prepared.containsKey(xaId);
   }
 
   private static long bytes(Row.@Nullable Image image) {

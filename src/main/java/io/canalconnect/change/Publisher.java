@@ -12,6 +12,13 @@ public interface Publisher {
   /** Canal has had nothing to send since {@code last}, or ever. */
   void idle(@Nullable Position last, Outlet outlet);
 
+  /**
+   * Publishes rows from elsewhere than the stream, if any are ready.
+   *
+   * @param quietMillis for how long Canal has had nothing to send
+   */
+  void interleave(@Nullable Position last, long quietMillis, Outlet outlet);
+
   /** A message that only carries an offset. */
   Message heartbeat();
 }

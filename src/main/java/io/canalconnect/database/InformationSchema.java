@@ -8,10 +8,8 @@ import io.canalconnect.change.TableId;
 import io.canalconnect.ddl.CharacterSets;
 import io.canalconnect.ddl.Defaults;
 import java.sql.Connection;
-import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -29,10 +27,6 @@ public final class InformationSchema {
    * @param readAt by the server's clock, in milliseconds, to the whole second
    */
   public record Table(TableDefinition definition, @Nullable String charset, long readAt) {}
-
-  private interface Mapper<T> {
-    T map(ResultSet row) throws SQLException;
-  }
 
   private static final String OF_TABLE = " WHERE TABLE_SCHEMA = ? AND TABLE_NAME = ?";
 
@@ -128,18 +122,8 @@ public final class InformationSchema {
     return bits && value.matches("b'[01]+'|0x\\p{XDigit}+") ? value : SqlText.quote(value);
   }
 
-  private <T> List<T> query(String sql, Mapper<T> mapper, String... arguments) throws SQLException {
-    try (PreparedStatement statement = connection.prepareStatement(sql)) {
-      for (int i = 0; i < arguments.length; i++) {
-        statement.setString(i + 1, arguments[i]);
-      }
-      List<T> results = new ArrayList<>();
-      try (ResultSet rows = statement.executeQuery()) {
-        while (rows.next()) {
-          results.add(mapper.map(rows));
-        }
-      }
-      return results;
-    }
+  private <T> List<T> query(String sql, Sql.Mapper<T> mapper, String... arguments)
+      throws SQLException {
+    return Sql.query(connection, sql, mapper, arguments);
   }
 }

@@ -2,7 +2,6 @@ package io.canalconnect.delivery;
 
 import io.canalconnect.change.Batch;
 import io.canalconnect.change.Entry;
-import io.canalconnect.change.Position;
 import io.canalconnect.change.Publisher;
 import io.canalconnect.delivery.ReplayGuard.Step;
 import java.util.List;
@@ -19,6 +18,7 @@ import org.jspecify.annotations.Nullable;
 public final class Delivery {
   private static final long HEARTBEAT_MILLIS = 1_000;
   private static final long MAX_TICK_MILLIS = 500;
+  private static final int MAX_PARCELS_FOR_SNAPSHOT = 4;
 
   /** How much may stay in Canal for a reason that is only a preference. */
   private static final long ROOM = Ledger.CANAL_BUFFER / 4;
@@ -185,7 +185,7 @@ public final class Delivery {
           savedRecords = packer.records().size();
         }
       }
-      useIdleTime(packer);
+      publishBesideStream(packer);
     } catch (RuntimeException e) {
       packer.truncate(savedRecords);
       published = savepoint.progress();
@@ -219,14 +219,22 @@ public final class Delivery {
     }
   }
 
-  private void useIdleTime(Packer packer) {
-    Position position = published.position();
-    boolean idle =
-        failure == null && backlog.isEmpty() && !guard.isSearching() && !journal.isFull();
-    if (idle && Math.min(quiet, now - idledAt) >= HEARTBEAT_MILLIS) {
+  private void publishBesideStream(Packer packer) {
+    if (failure != null
+        || epoch < 0
+        || backlog.hasReady()
+        || guard.hasUnjudged()
+        || journal.isFull()) {
+      return;
+    }
+    packer.beginEntry(offset(), 0, null);
+    if (backlog.isEmpty() && Math.min(quiet, now - idledAt) >= HEARTBEAT_MILLIS) {
       idledAt = now;
-      packer.beginEntry(offset(), 0, null);
-      publisher.idle(position, packer);
+      publisher.idle(published.position(), packer);
+    }
+    // Canal's buffer does not bound these rows, and Connect keeps each until Kafka has it.
+    if (outbox.size() < MAX_PARCELS_FOR_SNAPSHOT) {
+      publisher.interleave(published.position(), quiet, packer);
     }
   }
 

@@ -63,6 +63,10 @@ final class Outbox {
     parcels.stream().filter(parcel -> parcel.dispatched).forEach(Parcel::confirmAll);
   }
 
+  int size() {
+    return parcels.size();
+  }
+
   boolean isEmpty() {
     return parcels.isEmpty();
   }

@@ -84,6 +84,11 @@ final class ReplayGuard {
     return resumed;
   }
 
+  /** Whether entries have been read that may yet turn out to be new. */
+  boolean hasUnjudged() {
+    return search != null && !search.window.isEmpty();
+  }
+
   boolean isSearching() {
     return search != null;
   }

@@ -157,6 +157,15 @@ public final class FormatSettings {
     };
   }
 
+  public RowTypes types() {
+    return types;
+  }
+
+  /** Whether a row's new state is published, however it came about. */
+  public boolean publishesUpdates() {
+    return kinds.contains(RowKind.UPDATE_AFTER);
+  }
+
   /** Whether any row is published at all. */
   public boolean publishesRows() {
     return !kinds.isEmpty();

@@ -94,6 +94,18 @@ final class IdleReader {
     return Optional.of(true);
   }
 
+  /** Takes the database's definition into {@code state}, which the caller stores. */
+  Optional<SchemaChange> define(
+      TableId id, TableState state, InformationSchema.Table read, Position position) {
+    TableDefinition before = state.table.definition;
+    if (before == null || !Differences.between(before, read.definition()).isEmpty()) {
+      state.table.readAt = read.readAt();
+      state.table.unconfirmed = before != null;
+    }
+    tracking.noteRead(id, state.table, read);
+    return tracking.observe(id, state, read.definition(), position, true);
+  }
+
   private Optional<SchemaChange> adopt(Held read, Position position) {
     TableState state = tracking.store().get(read.id);
     TableState.Table table = state.table;
@@ -102,13 +114,7 @@ final class IdleReader {
     if (table.parked || !tracking.wantsReading(read.id, table)) {
       return Optional.empty();
     } else if (read.table != null) {
-      TableDefinition now = read.table.definition();
-      if (before == null || !Differences.between(before, now).isEmpty()) {
-        table.readAt = read.table.readAt();
-        table.unconfirmed = before != null;
-      }
-      tracking.noteRead(read.id, table, read.table);
-      record = tracking.observe(read.id, state, now, position, true);
+      record = define(read.id, state, read.table, position);
     } else {
       // A table can also vanish because a privilege did, so only a reload takes it for dropped.
       String label = tracking.settings().reloadLabel(read.id);

@@ -7,6 +7,7 @@ import static org.apache.kafka.common.config.ConfigDef.Type.STRING;
 import io.canalconnect.change.SchemaChange.Kind;
 import io.canalconnect.change.TableId;
 import io.canalconnect.config.InvalidSetting;
+import io.canalconnect.config.Reload;
 import io.canalconnect.config.Settings;
 import java.nio.charset.Charset;
 import java.nio.charset.StandardCharsets;
@@ -35,8 +36,7 @@ public final class SchemaSettings {
   final Set<Kind> failOn;
   final boolean failOnDestructive;
   final List<String> accepted;
-  private final String reloadLabel;
-  private final Pattern reloadTables;
+  private final Reload reload;
   private final List<Pattern> shadows;
   private final Charset charset;
 
@@ -98,9 +98,7 @@ public final class SchemaSettings {
     failOnDestructive = stops.removeIf(DESTRUCTIVE::equalsIgnoreCase);
     failOn = kinds(FAIL_ON, stops);
     accepted = settings.items(ACCEPT).stream().map(id -> id.toLowerCase(Locale.ROOT)).toList();
-    String[] reload = settings.text(RELOAD).split(":", 2);
-    reloadLabel = reload[0].strip();
-    reloadTables = Settings.pattern(RELOAD, reload.length == 2 ? reload[1] : ".*");
+    reload = new Reload(settings, RELOAD);
     shadows = settings.patterns(SHADOW);
     charset = charset(settings.text(CHARSET));
   }
@@ -116,9 +114,7 @@ public final class SchemaSettings {
 
   /** Null unless the operator asks for this table to be read again. */
   @Nullable String reloadLabel(TableId table) {
-    return reloadLabel.isEmpty() || !reloadTables.matcher(table.toString()).matches()
-        ? null
-        : reloadLabel;
+    return reload.labelFor(table);
   }
 
   private static Set<Kind> kinds(String key, List<String> items) {

@@ -5,12 +5,15 @@ import io.canalconnect.change.Entry;
 import io.canalconnect.change.Position;
 import io.canalconnect.change.SchemaChange;
 import io.canalconnect.change.StoredState;
+import io.canalconnect.change.TableDefinition;
 import io.canalconnect.change.TableId;
+import io.canalconnect.change.TableShape;
 import io.canalconnect.change.TableVersion;
 import io.canalconnect.config.Selection;
 import io.canalconnect.config.UnsafePolicy;
 import io.canalconnect.database.Catalog;
 import io.canalconnect.database.DatabaseSettings;
+import io.canalconnect.database.InformationSchema;
 import io.canalconnect.ddl.DdlParser;
 import io.canalconnect.ddl.Operation;
 import io.canalconnect.schema.RowCheck.Sighting;
@@ -52,6 +55,11 @@ public final class SchemaTracker implements AutoCloseable {
 
   /** Returns the records to publish. */
   public List<SchemaChange> onStatement(Entry.Statement statement) {
+    return onStatement(statement, operation -> {});
+  }
+
+  /** Also tells what the statement does, whether or not that is published. */
+  public List<SchemaChange> onStatement(Entry.Statement statement, Consumer<Operation> follower) {
     // Those who write comments for MariaDB alone mostly run it.
     boolean mariaDb =
         statement.sql().contains("/*M!") && tracking.server().isMariaDb().orElse(true);
@@ -69,6 +77,7 @@ public final class SchemaTracker implements AutoCloseable {
       seen.loneMarkers = tracking.server().loneMarkers();
       idleReader.onChange(table);
     }
+    parsed.operations().forEach(follower);
     return effect.records;
   }
 
@@ -105,6 +114,50 @@ public final class SchemaTracker implements AutoCloseable {
     seen.tableMapId = rows.tableMapId();
     seen.loneMarkers = tracking.server().loneMarkers();
     return seen.version;
+  }
+
+  /**
+   * Checks rows that were read from the database against the stream's definition, and publishes an
+   * observed one first where the stream has none. Their values are never damaged.
+   *
+   * @param caughtUp no DDL from before the read can still come
+   * @return null if the database is, or may be, ahead of the stream
+   */
+  public @Nullable TableVersion onChunk(
+      TableShape shape,
+      InformationSchema.Table read,
+      Position position,
+      boolean caughtUp,
+      Consumer<SchemaChange> publish) {
+    TableId id = shape.table();
+    TableState state = tracking.store().get(id);
+    TableDefinition known = state.table.definition;
+    boolean agrees = known != null && Shapes.agree(shape, known);
+    if (state.table.parked || (!agrees && !caughtUp && (known != null || state.dropped))) {
+      return null;
+    }
+    if (!agrees || tracking.wantsReading(id, state.table)) {
+      idleReader.define(id, state, read, position).ifPresent(publish);
+      tracking.store().put(id, state);
+      forgetVersion(id);
+    }
+    TableVersion version =
+        new Versions(tracking.selection(), tracking.settings().charset())
+            .of(shape, state.table, state.schemaId);
+    return new TableVersion(
+        shape,
+        version.schemaId(),
+        version.columns().stream()
+            .map(
+                column ->
+                    new TableVersion.Column(
+                        column.type(), column.excluded(), column.masked(), null))
+            .toList());
+  }
+
+  /** Whether the name is that of a working table of an online migration. */
+  public boolean isShadow(TableId table) {
+    return tracking.settings().isShadow(table);
   }
 
   /**

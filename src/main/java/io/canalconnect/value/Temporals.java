@@ -54,6 +54,10 @@ public final class Temporals {
    * @throws UnsafeValue if the wall time does not name exactly one instant
    */
   public static @Nullable String utcTimestamp(String text, ZoneRules canalZone) {
+    if (text.endsWith("Z")) {
+      // A snapshot's way to name an instant in a repeated hour.
+      return text.replace(' ', 'T');
+    }
     LocalDate date = date(text);
     String fraction = text.substring(SECONDS_LENGTH);
     if (date == null) {

@@ -158,6 +158,9 @@ final class ModelWorker implements Publisher {
   public void idle(Position last, Outlet outlet) {}
 
   @Override
+  public void interleave(Position last, long quietMillis, Outlet outlet) {}
+
+  @Override
   public Message heartbeat() {
     return message("heartbeat", "beat");
   }

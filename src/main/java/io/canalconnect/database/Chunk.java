@@ -1,0 +1,46 @@
+package io.canalconnect.database;
+
+import io.canalconnect.change.Position;
+import io.canalconnect.change.TableShape;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Consecutive rows of one table, read in one view.
+ *
+ * @param table null if the table does not exist
+ * @param rows each column as Canal would print it
+ * @param cursor after the last row; null if the table has no unique key to go on from
+ * @param last no row follows
+ * @param startedAt {@link System#nanoTime()} before the view was opened
+ */
+public record Chunk(
+    InformationSchema.@Nullable Table table,
+    TableShape shape,
+    List<@Nullable String[]> rows,
+    @Nullable Cursor cursor,
+    boolean last,
+    long estimatedRows,
+    Source source,
+    long startedAt) {
+
+  public Chunk withoutRows() {
+    return new Chunk(table, shape, List.of(), cursor, last, estimatedRows, source, startedAt);
+  }
+
+  /**
+   * A place in a table's order.
+   *
+   * @param order a hash of the key's columns, types and collations, for which alone it holds
+   * @param literals SQL, one for each column of the key
+   */
+  public record Cursor(String order, List<String> literals) {}
+
+  /**
+   * The server that answered.
+   *
+   * @param end of its binlog, with its own id and clock
+   * @param streamed false if it is known that nothing, and so no Canal, reads its binlog
+   */
+  public record Source(Position end, boolean streamed) {}
+}

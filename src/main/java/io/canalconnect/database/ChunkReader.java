@@ -1,0 +1,228 @@
+package io.canalconnect.database;
+
+import io.canalconnect.change.Position;
+import io.canalconnect.change.TableId;
+import io.canalconnect.change.TableShape;
+import java.sql.Connection;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.time.zone.ZoneRules;
+import java.util.ArrayList;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/** Reads tables chunk by chunk over one connection, with plain SELECTs and no lock on any row. */
+public final class ChunkReader {
+  private static final int CHUNK_BYTES = 4 << 20;
+  private static final int BYTES_PER_VALUE = 48;
+  private static final int FIRST_LIMIT = 64;
+  private static final int QUERY_TIMEOUT_MILLIS = 120_000;
+  private static final int NO_SUCH_TABLE = 1146;
+  private static final int NO_SUCH_DATABASE = 1049;
+  private static final int PARSE_ERROR = 1064;
+
+  /** Takes chunks, and may make the reader wait. */
+  public interface Taker {
+    void take(Chunk chunk) throws InterruptedException, SQLException;
+  }
+
+  private final Connection connection;
+  private final InformationSchema schema;
+  private final ZoneRules canalZone;
+  private final int maxRows;
+  private String binlogStatus = "SHOW MASTER STATUS";
+  private int limit = FIRST_LIMIT;
+
+  public ChunkReader(Connection connection, ZoneRules canalZone, int maxRows) throws SQLException {
+    this.connection = connection;
+    this.canalZone = canalZone;
+    this.maxRows = maxRows;
+    connection.setNetworkTimeout(Runnable::run, QUERY_TIMEOUT_MILLIS);
+    execute(
+        "SET time_zone = '+00:00', sql_mode = '', sql_select_limit = DEFAULT, net_write_timeout = 3600");
+    execute("SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED, READ ONLY");
+    schema = new InformationSchema(connection);
+  }
+
+  public List<TableId> tables() throws SQLException {
+    return schema.tables();
+  }
+
+  /** The prepared XA transactions, whose rows are in the binlog but not yet to be seen. */
+  public Optional<Set<String>> preparedTransactions() throws SQLException {
+    try {
+      return Optional.of(
+          Set.copyOf(
+              Sql.query(
+                  connection,
+                  "XA RECOVER",
+                  row -> HexFormat.of().formatHex(row.getBytes("data")))));
+    } catch (SQLException e) {
+      if (connection.isClosed()) {
+        throw e;
+      }
+      // MySQL 8 asks for XA_RECOVER_ADMIN.
+      return Optional.empty();
+    }
+  }
+
+  public boolean isOpen() throws SQLException {
+    return !connection.isClosed();
+  }
+
+  /**
+   * Reads the next chunk; or, of a table with no unique key, all chunks in one view. Rows that are
+   * far larger than the earlier ones close the connection, which is the only way to end a query.
+   *
+   * @return the last chunk that was taken
+   */
+  public Chunk read(TableId id, Chunk.@Nullable Cursor after, Taker taker)
+      throws SQLException, InterruptedException {
+    long startedAt = System.nanoTime();
+    limit = after == null ? FIRST_LIMIT : limit;
+    Chunk.Source source = source();
+    execute("START TRANSACTION");
+    InformationSchema.Table table = open(id) ? schema.table(id).orElse(null) : null;
+    Chunk chunk =
+        new Chunk(
+            table, new TableShape(id, List.of()), List.of(), null, true, 0, source, startedAt);
+    if (table != null) {
+      chunk = scan(new TableScan(connection, id, table.definition()), after, chunk, taker);
+    }
+    if (isOpen()) {
+      execute("COMMIT");
+    }
+    taker.take(chunk);
+    return chunk;
+  }
+
+  /** As any SELECT does, this keeps DDL waiting until the transaction ends. */
+  private boolean open(TableId id) throws SQLException {
+    try {
+      execute("SELECT 1 FROM " + TableScan.name(id) + " LIMIT 0");
+      return true;
+    } catch (SQLException e) {
+      if (e.getErrorCode() == NO_SUCH_TABLE || e.getErrorCode() == NO_SUCH_DATABASE) {
+        return false;
+      }
+      throw e;
+    }
+  }
+
+  private Chunk scan(TableScan scan, Chunk.@Nullable Cursor after, Chunk blank, Taker taker)
+      throws SQLException, InterruptedException {
+    TableId id = scan.shape.table();
+    long estimate =
+        Sql.query(
+                connection,
+                "SELECT TABLE_ROWS FROM information_schema.TABLES WHERE TABLE_SCHEMA = ? AND TABLE_NAME = ?",
+                row -> row.getLong(1),
+                id.database(),
+                id.table())
+            .get(0);
+    int asked = Math.min(limit, maxRows);
+    List<@Nullable String[]> rows = new ArrayList<>();
+    byte[][] key = new byte[scan.key.size()][];
+    long bytes = 0;
+    // Not closed on the way out of a failure, since that would read all the remaining rows.
+    Statement statement = connection.createStatement();
+    statement.setEscapeProcessing(false);
+    statement.setFetchSize(1);
+    ResultSet result = statement.executeQuery(scan.sql(after, asked));
+
+    while (bytes <= 2L * CHUNK_BYTES && result.next()) {
+      @Nullable String[] values = new String[scan.columns.size()];
+      for (int i = 0; i < values.length; i++) {
+        String value = scan.columns.get(i).read(result, i + 1, canalZone);
+        values[i] = value;
+        bytes += BYTES_PER_VALUE + (value == null ? 0 : value.length());
+      }
+      rows.add(values);
+      for (int i = 0; i < key.length; i++) {
+        key[i] = scan.key.get(i).column().readKey(result, values.length + i + 1);
+      }
+      if (key.length == 0 && (bytes >= CHUNK_BYTES || rows.size() >= maxRows)) {
+        taker.take(
+            new Chunk(
+                blank.table(),
+                scan.shape,
+                rows,
+                null,
+                false,
+                estimate,
+                blank.source(),
+                blank.startedAt()));
+        rows = new ArrayList<>();
+        bytes = 0;
+      }
+    }
+    boolean cutShort = bytes > 2L * CHUNK_BYTES;
+    if (cutShort) {
+      connection.abort(Runnable::run);
+    } else {
+      statement.close();
+    }
+    limit =
+        (int)
+            Math.max(
+                1, Math.min(asked * 8L, (long) CHUNK_BYTES * rows.size() / Math.max(1, bytes)));
+    Chunk.Cursor cursor = null;
+    if (key.length > 0) {
+      cursor =
+          new Chunk.Cursor(
+              scan.order,
+              rows.isEmpty()
+                  ? List.of()
+                  : IntStream.range(0, key.length)
+                      .mapToObj(i -> scan.key.get(i).column().literal(key[i]))
+                      .toList());
+    }
+    boolean last = key.length == 0 || (!cutShort && rows.size() < asked);
+    return new Chunk(
+        blank.table(), scan.shape, rows, cursor, last, estimate, blank.source(), blank.startedAt());
+  }
+
+  private Chunk.Source source() throws SQLException {
+    Position server =
+        Sql.query(
+                connection,
+                "SELECT @@server_id, UNIX_TIMESTAMP()",
+                row -> new Position(row.getLong(1), "", 0, "", row.getLong(2) * 1000))
+            .get(0);
+    List<Position> ends;
+    try {
+      ends =
+          Sql.query(
+              connection,
+              binlogStatus,
+              row ->
+                  new Position(
+                      server.serverId(), row.getString(1), row.getLong(2), "", server.timestamp()));
+    } catch (SQLException e) {
+      if (e.getErrorCode() != PARSE_ERROR || !binlogStatus.contains("MASTER")) {
+        throw e;
+      }
+      // Its only name since MySQL 8.4.
+      binlogStatus = "SHOW BINARY LOG STATUS";
+      return source();
+    }
+    boolean unread =
+        Sql.query(connection, "SHOW GLOBAL STATUS LIKE 'Slaves_connected'", row -> row.getLong(2))
+            .contains(0L);
+    return ends.isEmpty()
+        ? new Chunk.Source(server, false)
+        : new Chunk.Source(ends.get(0), !unread);
+  }
+
+  private void execute(String sql) throws SQLException {
+    try (Statement statement = connection.createStatement()) {
+      statement.setEscapeProcessing(false);
+      statement.execute(sql);
+    }
+  }
+}

@@ -1,0 +1,129 @@
+package io.canalconnect.database;
+
+import io.canalconnect.change.ColumnType;
+import io.canalconnect.change.ColumnType.Family;
+import java.math.BigDecimal;
+import java.nio.charset.StandardCharsets;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.time.LocalDateTime;
+import java.time.ZoneOffset;
+import java.time.format.DateTimeFormatter;
+import java.time.zone.ZoneRules;
+import java.util.HexFormat;
+import java.util.Locale;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Reads one column as the text that Canal would send, so that a snapshot row takes the way of a
+ * streamed one. The server does the printing, since drivers reinterpret TINYINT(1), YEAR and dates.
+ */
+record ColumnReading(
+    String name,
+    String mysqlType,
+    ColumnType type,
+    @Nullable String charset,
+    @Nullable String collation) {
+  private static final int SECONDS_LENGTH = "0000-00-00 00:00:00".length();
+  private static final DateTimeFormatter TO_SECONDS =
+      DateTimeFormatter.ofPattern("uuuu-MM-dd HH:mm:ss", Locale.ROOT);
+  private static final int DECIMAL_GROUP = 9;
+
+  static String quote(String identifier) {
+    return "`" + identifier.replace("`", "``") + "`";
+  }
+
+  /** What to select for {@link #read}, in a session whose zone is UTC. */
+  String expression() {
+    String column = quote(name);
+    return switch (type.family()) {
+      case INTEGER, DECIMAL -> type.zerofill() ? column + " + 0" : column;
+      case BIT, ENUM, SET -> "CAST(" + column + " AS UNSIGNED)";
+      // The server would print a FLOAT with only six digits.
+      case FLOAT, DOUBLE -> column + " * 1e0";
+      case YEAR -> "LPAD(" + column + " + 0, 4, '0')";
+      case DATE, DATETIME, TIMESTAMP, TIME -> "CAST(" + column + " AS CHAR)";
+      case TEXT, JSON, BINARY, GEOMETRY, OTHER -> column;
+    };
+  }
+
+  @Nullable String read(ResultSet row, int index, ZoneRules canalZone) throws SQLException {
+    if (type.family() == Family.BINARY || type.family() == Family.GEOMETRY) {
+      byte[] bytes = row.getBytes(index);
+      return bytes == null ? null : binary(bytes);
+    }
+    String text = row.getString(index);
+    if (text == null) {
+      return null;
+    }
+    return switch (type.family()) {
+      case FLOAT -> Float.toString((float) Double.parseDouble(text));
+      case DOUBLE -> Double.toString(Double.parseDouble(text));
+      case DECIMAL -> decimal(text);
+      case TIMESTAMP -> timestamp(text, canalZone);
+      case JSON -> CanalJson.reprint(text);
+      default -> text;
+    };
+  }
+
+  /**
+   * What to select for {@link #readKey}: the stored bytes of text, which no conversion can blur.
+   */
+  String keyExpression() {
+    return type.family() == Family.TEXT ? "CAST(" + quote(name) + " AS BINARY)" : expression();
+  }
+
+  byte[] readKey(ResultSet row, int index) throws SQLException {
+    return switch (type.family()) {
+      case TEXT, BINARY, GEOMETRY -> row.getBytes(index);
+      default -> row.getString(index).getBytes(StandardCharsets.UTF_8);
+    };
+  }
+
+  /** SQL that compares with the column as the selected value does. */
+  String literal(byte[] selected) {
+    String text = new String(selected, StandardCharsets.US_ASCII);
+    String hex = " x'" + HexFormat.of().formatHex(selected) + "'";
+    return switch (type.family()) {
+      case INTEGER, DECIMAL, BIT, ENUM, SET -> new BigDecimal(text).toPlainString();
+      case FLOAT, DOUBLE -> text.contains("e") ? text : text + "e0";
+      case YEAR, DATE, DATETIME, TIMESTAMP, TIME, OTHER ->
+          "'" + text.replaceAll("[^\\w:. -]", "") + "'";
+      case TEXT, JSON, BINARY, GEOMETRY ->
+          "_" + Objects.requireNonNullElse(charset, "binary") + hex;
+    };
+  }
+
+  private String binary(byte[] bytes) {
+    int length = bytes.length;
+    while (type.name().equals("binary") && length > 0 && bytes[length - 1] == 0) {
+      length--;
+    }
+    return new String(bytes, 0, length, StandardCharsets.ISO_8859_1);
+  }
+
+  /** Canal drops the last group of fraction digits if it is short of nine and all zeros. */
+  private String decimal(String text) {
+    int digits = type.scale() % DECIMAL_GROUP;
+    if (!text.endsWith("0".repeat(digits))) {
+      return text;
+    }
+    String cut = text.substring(0, text.length() - digits);
+    return cut.endsWith(".") ? cut + "0" : cut;
+  }
+
+  /** In an hour that Canal's zone repeats, the text stays in UTC and ends in Z. */
+  private static String timestamp(String utc, ZoneRules canalZone) {
+    if (utc.startsWith("0000") || canalZone.equals(ZoneOffset.UTC.getRules())) {
+      return utc;
+    }
+    LocalDateTime instant = LocalDateTime.parse(utc.substring(0, SECONDS_LENGTH), TO_SECONDS);
+    LocalDateTime wall =
+        instant.plusSeconds(
+            canalZone.getOffset(instant.toInstant(ZoneOffset.UTC)).getTotalSeconds());
+    return canalZone.getValidOffsets(wall).size() == 1
+        ? TO_SECONDS.format(wall) + utc.substring(SECONDS_LENGTH)
+        : utc + "Z";
+  }
+}

@@ -1,0 +1,165 @@
+package io.canalconnect.database;
+
+import io.canalconnect.change.ColumnDefinition;
+import io.canalconnect.change.ColumnType;
+import io.canalconnect.change.Hashes;
+import io.canalconnect.change.TableDefinition;
+import io.canalconnect.change.TableId;
+import io.canalconnect.change.TableShape;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Objects;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The query for a table's next rows, in the order of a unique key. Only the server compares keys.
+ */
+final class TableScan {
+  private static final String OF_TABLE = " WHERE TABLE_SCHEMA = ? AND TABLE_NAME = ?";
+
+  record KeyPart(ColumnReading column, boolean descending) {}
+
+  private record IndexPart(String index, String column, boolean descending, boolean usable) {}
+
+  final List<ColumnReading> columns;
+
+  /** Empty if the table has neither a primary key nor a unique one without NULLs. */
+  final List<KeyPart> key;
+
+  final TableShape shape;
+  final String order;
+
+  TableScan(Connection connection, TableId id, TableDefinition definition) throws SQLException {
+    columns =
+        Sql.query(
+            connection,
+            "SELECT COLUMN_TYPE, CHARACTER_SET_NAME, COLLATION_NAME FROM information_schema.COLUMNS"
+                + OF_TABLE
+                + " ORDER BY ORDINAL_POSITION",
+            row -> {
+              ColumnDefinition column = definition.columns().get(row.getRow() - 1);
+              return new ColumnReading(
+                  column.name(),
+                  row.getString(1),
+                  ColumnType.parse(Objects.requireNonNull(column.type())),
+                  row.getString(2),
+                  row.getString(3));
+            },
+            id.database(),
+            id.table());
+    key =
+        uniqueKey(connection, id).stream()
+            .map(part -> new KeyPart(named(part.column), part.descending))
+            .toList();
+    order =
+        Hashes.shortHash(
+            key.stream()
+                .map(
+                    part ->
+                        List.of(
+                            part.column.name(),
+                            part.column.type().sql(),
+                            String.valueOf(part.column.collation()),
+                            part.descending))
+                .toList()
+                .toString(),
+            12);
+    shape =
+        new TableShape(
+            id,
+            IntStream.range(0, columns.size())
+                .mapToObj(
+                    i -> {
+                      ColumnReading column = columns.get(i);
+                      return new TableShape.Column(
+                          i,
+                          column.name(),
+                          column.mysqlType(),
+                          column.type(),
+                          definition.primaryKey().contains(column.name()),
+                          false);
+                    })
+                .toList());
+  }
+
+  static String name(TableId id) {
+    return ColumnReading.quote(id.database()) + "." + ColumnReading.quote(id.table());
+  }
+
+  /** Selects the columns, then the key. A cursor of another order starts the table anew. */
+  String sql(Chunk.@Nullable Cursor after, int limit) {
+    String select =
+        Stream.concat(
+                columns.stream().map(ColumnReading::expression),
+                key.stream().map(part -> part.column.keyExpression()))
+            .collect(Collectors.joining(", ", "SELECT ", " FROM " + name(shape.table())));
+    if (key.isEmpty()) {
+      return select;
+    }
+    String where =
+        after != null && after.order().equals(order) ? " WHERE " + beyond(after.literals(), 0) : "";
+    return select
+        + where
+        + key.stream()
+            .map(part -> qualified(part) + (part.descending ? " DESC" : ""))
+            .collect(Collectors.joining(", ", " ORDER BY ", " LIMIT " + limit));
+  }
+
+  /** Spelled out, because the servers do not use an index for a row comparison. */
+  private String beyond(List<String> literals, int from) {
+    KeyPart part = key.get(from);
+    String further = qualified(part) + (part.descending ? " < " : " > ") + literals.get(from);
+    return from + 1 == key.size()
+        ? further
+        : "("
+            + further
+            + " OR "
+            + qualified(part)
+            + " = "
+            + literals.get(from)
+            + " AND "
+            + beyond(literals, from + 1)
+            + ")";
+  }
+
+  /** With its table, so that it cannot be taken for the selected column of the same name. */
+  private String qualified(KeyPart part) {
+    return ColumnReading.quote(shape.table().table())
+        + "."
+        + ColumnReading.quote(part.column.name());
+  }
+
+  private ColumnReading named(String name) {
+    return columns.stream()
+        .filter(column -> column.name().equalsIgnoreCase(name))
+        .findFirst()
+        .orElseThrow();
+  }
+
+  private static List<IndexPart> uniqueKey(Connection connection, TableId id) throws SQLException {
+    List<IndexPart> parts =
+        Sql.query(
+            connection,
+            "SELECT INDEX_NAME, COALESCE(COLUMN_NAME, ''), COLLATION <=> 'D', INDEX_NAME = 'PRIMARY' OR"
+                + " (NULLABLE <> 'YES' AND COLUMN_NAME IS NOT NULL AND INDEX_TYPE = 'BTREE') FROM information_schema.STATISTICS"
+                + OF_TABLE
+                + " AND NON_UNIQUE = 0 ORDER BY INDEX_NAME <> 'PRIMARY', INDEX_NAME, SEQ_IN_INDEX",
+            row ->
+                new IndexPart(
+                    row.getString(1), row.getString(2), row.getBoolean(3), row.getBoolean(4)),
+            id.database(),
+            id.table());
+    return parts.stream()
+        .collect(Collectors.groupingBy(IndexPart::index, LinkedHashMap::new, Collectors.toList()))
+        .values()
+        .stream()
+        .filter(index -> index.stream().allMatch(IndexPart::usable))
+        .findFirst()
+        .orElse(List.of());
+  }
+}

@@ -1,0 +1,234 @@
+package io.canalconnect.snapshot;
+
+import io.canalconnect.change.TableId;
+import io.canalconnect.database.Chunk;
+import io.canalconnect.database.ChunkReader;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.sql.SQLNonTransientConnectionException;
+import java.time.zone.ZoneRules;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ArrayBlockingQueue;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.TimeUnit;
+import org.apache.kafka.connect.errors.ConnectException;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Reads chunks ahead on a thread of its own, across any number of connections. */
+final class Loader implements AutoCloseable {
+  private static final Logger LOG = LoggerFactory.getLogger(Loader.class);
+  private static final int MAX_CHUNK_ROWS = 8192;
+  private static final long MAX_BACKOFF_MILLIS = 10_000;
+
+  /** Access denied: to log in, to a database, a table or a column, or for want of a privilege. */
+  private static final Set<Integer> DENIED = Set.of(1044, 1045, 1142, 1143, 1227);
+
+  /** One pass over a table. Cancelling it discards what was read ahead. */
+  static final class Read {
+    final TableId table;
+    private final BlockingQueue<Chunk> chunks = new ArrayBlockingQueue<>(1);
+    private Chunk.@Nullable Cursor cursor;
+    private volatile boolean cancelled;
+    private volatile boolean broken;
+
+    private Read(TableId table, Chunk.@Nullable Cursor cursor) {
+      this.table = table;
+      this.cursor = cursor;
+    }
+
+    @Nullable Chunk peek() {
+      return chunks.peek();
+    }
+
+    void remove() {
+      chunks.remove();
+    }
+
+    void cancel() {
+      cancelled = true;
+    }
+
+    /** The connection was lost, and no more chunks will come. */
+    boolean isBroken() {
+      return broken && chunks.isEmpty();
+    }
+  }
+
+  private final SnapshotSettings settings;
+  private final ZoneRules canalZone;
+  private final Runnable onNews;
+  private final BlockingQueue<Read> reads = new LinkedBlockingQueue<>();
+  private final Thread thread;
+  private volatile @Nullable List<TableId> tables;
+  private volatile @Nullable RuntimeException failure;
+  private @Nullable Connection connection;
+  private volatile boolean sawPrepared;
+  private @Nullable ChunkReader reader;
+  private long readyAt = System.nanoTime();
+
+  Loader(String destination, SnapshotSettings settings, ZoneRules canalZone, Runnable onNews) {
+    this.settings = settings;
+    this.canalZone = canalZone;
+    this.onNews = onNews;
+    thread = new Thread(this::run, "canal-snapshot-" + destination);
+    thread.setDaemon(true);
+    thread.start();
+  }
+
+  /** All tables of the database; null until they are listed. Throws once the loader has failed. */
+  @Nullable List<TableId> tables() {
+    RuntimeException cause = failure;
+    if (cause != null) {
+      throw cause;
+    }
+    return tables;
+  }
+
+  /**
+   * Whether every XA transaction that was prepared before this loader began is known to be decided.
+   */
+  boolean outlivedPreparedTransactions() {
+    return sawPrepared;
+  }
+
+  Read read(TableId table, Chunk.@Nullable Cursor after) {
+    Read read = new Read(table, after);
+    reads.add(read);
+    return read;
+  }
+
+  @Override
+  public void close() {
+    thread.interrupt();
+  }
+
+  private void run() {
+    long backoffMillis = 0;
+    try {
+      while (true) {
+        Read read = tables == null ? null : reads.take();
+        try {
+          if (read == null) {
+            tables = List.copyOf(reader().tables());
+          } else {
+            awaitPreparedTransactions();
+            pass(read);
+          }
+          backoffMillis = 0;
+        } catch (SQLException e) {
+          disconnect();
+          backoffMillis = Math.min(2 * backoffMillis + 200, MAX_BACKOFF_MILLIS);
+          report(e, read, backoffMillis);
+          Thread.sleep(backoffMillis);
+          if (read != null) {
+            read.broken = true;
+          }
+        }
+        onNews.run();
+      }
+    } catch (InterruptedException e) {
+      LOG.debug("The snapshot stopped");
+    } catch (RuntimeException | Error e) {
+      failure =
+          e instanceof ConnectException explained
+              ? explained
+              : new ConnectException("The snapshot failed: " + e, e);
+    } finally {
+      disconnect();
+    }
+  }
+
+  private void pass(Read read) throws SQLException, InterruptedException {
+    while (!read.cancelled) {
+      Chunk chunk = reader().read(read.table, read.cursor, taken -> hand(read, taken));
+      read.cursor = chunk.cursor();
+      if (chunk.last()) {
+        return;
+      }
+    }
+  }
+
+  private void hand(Read read, Chunk chunk) throws InterruptedException, SQLException {
+    while (!read.chunks.offer(chunk, 20, TimeUnit.MILLISECONDS) || read.cancelled) {
+      if (read.cancelled) {
+        if (chunk.cursor() == null && !chunk.last()) {
+          // The rest of a table without a key is still on its way.
+          throw new SQLNonTransientConnectionException("the table must be read again");
+        }
+        return;
+      }
+    }
+    onNews.run();
+    if (settings.rowsPerSecond > 0) {
+      readyAt =
+          Math.max(readyAt, chunk.startedAt())
+              + TimeUnit.SECONDS.toNanos(chunk.rows().size()) / settings.rowsPerSecond;
+      TimeUnit.NANOSECONDS.sleep(readyAt - System.nanoTime());
+    }
+  }
+
+  /** This task may never see their rows, which Canal sent when they were prepared. */
+  private void awaitPreparedTransactions() throws SQLException, InterruptedException {
+    if (sawPrepared) {
+      return;
+    }
+    Optional<Set<String>> listed = reader().preparedTransactions();
+    Set<String> undecided = new HashSet<>(listed.orElse(Set.of()));
+    for (int seconds = 1; !undecided.isEmpty(); seconds++) {
+      Thread.sleep(1000);
+      undecided.retainAll(reader().preparedTransactions().orElse(Set.of()));
+      if (seconds % 10 == 0) {
+        LOG.warn(
+            "The snapshot waits for {} prepared XA transactions; XA RECOVER lists them.",
+            undecided.size());
+      }
+    }
+    sawPrepared = listed.isPresent();
+  }
+
+  private ChunkReader reader() throws SQLException {
+    if (reader == null || !reader.isOpen()) {
+      Connection opened = settings.database.connect();
+      connection = opened;
+      int rate = settings.rowsPerSecond;
+      reader =
+          new ChunkReader(
+              opened,
+              canalZone,
+              rate == 0 ? MAX_CHUNK_ROWS : Math.max(1, Math.min(MAX_CHUNK_ROWS, rate / 4)));
+    }
+    return reader;
+  }
+
+  private void disconnect() {
+    Connection open = connection;
+    try {
+      if (open != null) {
+        open.abort(Runnable::run);
+      }
+    } catch (SQLException e) {
+      LOG.debug("The connection was lost already", e);
+    }
+    connection = null;
+    reader = null;
+  }
+
+  private static void report(SQLException e, @Nullable Read read, long backoffMillis) {
+    String subject = read == null ? "list the tables" : "read table " + read.table;
+    if (DENIED.contains(e.getErrorCode())) {
+      throw new ConnectException(
+          "The snapshot cannot %s: %s. Check database.user and database.password, and grant that user SELECT and REPLICATION CLIENT."
+              .formatted(subject, e.getMessage()));
+    }
+    // A syntax error would quote the query, and with it a key's value.
+    String cause = "42000".equals(e.getSQLState()) ? "error " + e.getErrorCode() : e.getMessage();
+    LOG.warn(
+        "The snapshot cannot {}: {}. The next try is in {} ms.", subject, cause, backoffMillis);
+  }
+}

@@ -1,0 +1,76 @@
+package io.canalconnect.snapshot;
+
+import io.canalconnect.change.TableShape;
+import io.canalconnect.value.RowTypes;
+import io.canalconnect.value.ValueType;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Locale;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Hashes a row's primary key, or all of a row without one, alike from the stream and the database.
+ */
+final class RowIdentity {
+  private static final long MULTIPLIER = 0x9e3779b97f4a7c15L;
+
+  final TableShape shape;
+  private final int[] places;
+  private final List<ValueType.Reader> readers;
+  private final long seed;
+
+  /**
+   * @param salt differs for each table that has had this name
+   */
+  RowIdentity(TableShape shape, RowTypes types, long salt) {
+    this.shape = shape;
+    List<TableShape.Column> columns = shape.columns();
+    boolean keyed = columns.stream().anyMatch(TableShape.Column::key);
+    places =
+        IntStream.range(0, columns.size()).filter(i -> !keyed || columns.get(i).key()).toArray();
+    List<TableShape.Column> parts = Arrays.stream(places).mapToObj(columns::get).toList();
+    readers =
+        parts.stream()
+            .map(column -> types.asText().of(column.type(), column.textAsBytes()).reader())
+            .toList();
+    seed =
+        mix(
+            salt,
+            shape.table()
+                + "\0"
+                + parts.stream().map(column -> column.name().toLowerCase(Locale.ROOT)).toList());
+  }
+
+  long of(@Nullable String[] values) {
+    long hash = seed;
+    for (int i = 0; i < places.length; i++) {
+      String text = values[places[i]];
+      hash = text == null ? mix(hash, -1) : mix(hash, canonical(readers.get(i), text));
+    }
+    return hash;
+  }
+
+  private static String canonical(ValueType.Reader reader, String text) {
+    try {
+      Object value = reader.read(text);
+      return value instanceof String || value instanceof Number ? value.toString() : text;
+    } catch (RuntimeException e) {
+      // The format reports a value that cannot be read.
+      return text;
+    }
+  }
+
+  private static long mix(long hash, String text) {
+    long mixed = mix(hash, text.length());
+    for (int i = 0; i < text.length(); i++) {
+      mixed = mix(mixed, text.charAt(i));
+    }
+    return mixed;
+  }
+
+  private static long mix(long hash, int value) {
+    long spread = (hash ^ value) * MULTIPLIER;
+    return spread ^ (spread >>> 29);
+  }
+}

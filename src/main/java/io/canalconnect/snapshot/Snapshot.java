@@ -1,0 +1,285 @@
+package io.canalconnect.snapshot;
+
+import io.canalconnect.change.Entry;
+import io.canalconnect.change.Position;
+import io.canalconnect.change.StoredState;
+import io.canalconnect.change.TableId;
+import io.canalconnect.database.Chunk;
+import io.canalconnect.snapshot.SnapshotSettings.Mode;
+import io.canalconnect.value.RowTypes;
+import java.util.List;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Predicate;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Loads tables beside the stream, without a watermark. A row that the stream has published wins
+ * over a chunk's; any other row of the chunk goes out at once, and so before the stream's next
+ * change to it. If the stream is behind, its changes lead back up to the present.
+ */
+public final class Snapshot implements AutoCloseable {
+  private static final Logger LOG = LoggerFactory.getLogger(Snapshot.class);
+  private static final String CLOSED = "snapshot/closed";
+  private static final long SETTLED_MILLIS = 2_000;
+
+  /** Where the chunks go. */
+  public interface Target {
+    /**
+     * Publishes the rows, and before them any definition that they need.
+     *
+     * @param caughtUp no DDL from before the read can still come, so the chunk's definition holds
+     * @return false if the chunk's definition is not the stream's, and nothing was published
+     */
+    boolean publish(Chunk chunk, List<@Nullable String[]> rows, boolean caughtUp);
+  }
+
+  private final SnapshotSettings settings;
+  private final StoredState state;
+  private final Predicate<TableId> captured;
+  private final Supplier<Loader> loaders;
+  private final Supplier<ChangedRows> changeSets;
+  private final Plan plan;
+  private final SourceCheck sourceCheck;
+  private final SnapshotProgress progress = new SnapshotProgress();
+  private @Nullable Loader loader;
+  private @Nullable ChangedRows changed;
+  private Loader.@Nullable Read read;
+  private @Nullable Position readAfter;
+  private @Nullable Chunk lastChunk;
+  private List<TableId> listed = List.of();
+  private boolean planned;
+
+  public Snapshot(
+      String connector,
+      String destination,
+      SnapshotSettings settings,
+      StoredState state,
+      RowTypes types,
+      Predicate<TableId> captured,
+      Supplier<List<Entry.Rows>> prepared,
+      Runnable onNews) {
+    this.settings = settings;
+    this.state = state;
+    this.captured = captured;
+    loaders = () -> new Loader(destination, settings, types.canalZone(), onNews);
+    changeSets = () -> new ChangedRows(types, prepared);
+    plan = new Plan(state, settings.reload);
+    sourceCheck = new SourceCheck(state, settings.primaries);
+    plan.forgetUnless(captured);
+    if (settings.mode != Mode.NEVER) {
+      progress.register(connector, destination);
+      activate();
+    }
+  }
+
+  /** Whether the stream must wait: {@code initial_only} has closed it, and no new load is due. */
+  public boolean hasClosedStream() {
+    if (settings.mode != Mode.INITIAL_ONLY || state.get(CLOSED) == null) {
+      return false;
+    }
+    makePlan();
+    if (planned && plan.next() == null) {
+      deactivate();
+    }
+    return !planned || plan.next() == null;
+  }
+
+  /** The stream is about to publish an entry. */
+  public void onEntry(Position position) {
+    sourceCheck.onEntry(position);
+  }
+
+  /** The stream has published these rows in full. */
+  public void onPublished(Entry.Rows rows) {
+    if (changed != null && (!planned || plan.awaits(rows.table()))) {
+      changed.add(rows);
+    }
+  }
+
+  /**
+   * An XA transaction has committed rows that this task does not know, and a chunk may have missed.
+   */
+  public void onUnknownCommit() {
+    if (loader != null && lastChunk != null && !loader.outlivedPreparedTransactions()) {
+      LOG.warn(
+          "The snapshot starts again, since an XA transaction from before it has committed. XA_RECOVER_ADMIN would let it wait for those instead.");
+      listed.forEach(this::onReplaced);
+      lastChunk = null;
+    }
+  }
+
+  /** DDL has touched the table or database, so what was read ahead may be from before it. */
+  public void onDdl(TableId table) {
+    if (read != null
+        && read.table.database().equalsIgnoreCase(table.database())
+        && (table.table().isEmpty() || read.table.table().equalsIgnoreCase(table.table()))) {
+      readAgain();
+    }
+  }
+
+  public void onCreated(TableId table) {
+    if (settings.mode != Mode.NEVER && captured.test(table)) {
+      plan.complete(table);
+    }
+  }
+
+  public void onGone(TableId table) {
+    plan.forget(table);
+  }
+
+  /** A table has taken this name, and its rows are not in this name's topic. */
+  public void onReplaced(TableId table) {
+    onDdl(table);
+    plan.forget(table);
+    if (settings.mode != Mode.NEVER && captured.test(table)) {
+      activate().forget(table);
+      plan.offer(table);
+    }
+  }
+
+  /**
+   * Publishes the next chunk, if one is ready.
+   *
+   * @param position how far the stream is published
+   * @param quietMillis for how long Canal has had nothing to send
+   */
+  public void advance(@Nullable Position position, long quietMillis, Target target) {
+    makePlan();
+    if (loader == null || changed == null || !planned) {
+      return;
+    }
+    TableId table = plan.next();
+    progress.waiting(plan.waitingCount());
+    if (read != null && (read.isBroken() || !read.table.equals(table))) {
+      readAgain();
+    }
+    if (table == null) {
+      finish(position, quietMillis);
+    } else if (read == null) {
+      if (state.get(CLOSED) != null) {
+        state.put(CLOSED, null);
+      }
+      read = loader.read(table, plan.begin(table).cursor());
+      readAfter = position;
+    } else {
+      Chunk chunk = read.peek();
+      if (chunk != null && take(chunk, changed, position, quietMillis, target)) {
+        read.remove();
+        lastChunk = chunk.withoutRows();
+        if (chunk.last()) {
+          read = null;
+          advance(position, quietMillis, target);
+        }
+      }
+    }
+  }
+
+  @Override
+  public void close() {
+    deactivate();
+    progress.close();
+  }
+
+  private boolean take(
+      Chunk chunk,
+      ChangedRows changes,
+      @Nullable Position position,
+      long quietMillis,
+      Target target) {
+    TableId table = chunk.shape().table();
+    boolean keyed = chunk.cursor() != null;
+    long ageMillis = TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - chunk.startedAt());
+    if (!sourceCheck.accepts(chunk.source(), readAfter, position)
+        || (keyed && !changes.reachesBackTo(chunk.startedAt()))) {
+      if (ageMillis >= SETTLED_MILLIS) {
+        readAgain();
+      }
+      return false;
+    }
+    boolean caughtUp = hasPassed(chunk, position, quietMillis);
+    if (chunk.table() == null) {
+      if (caughtUp) {
+        plan.forget(table);
+      }
+      return caughtUp;
+    }
+    // Far behind, the stream would bring DDL and rows that are older than the table's first chunk.
+    boolean near =
+        quietMillis > 0
+            || (position != null
+                && position.timestamp() + SETTLED_MILLIS >= chunk.source().end().timestamp());
+    if (!near && (lastChunk == null || !lastChunk.shape().table().equals(table))) {
+      return false;
+    }
+    List<@Nullable String[]> rows =
+        keyed
+            ? chunk.rows().stream().filter(changes.in(chunk.shape()).negate()).toList()
+            : chunk.rows();
+    if (!target.publish(chunk, rows, caughtUp)) {
+      return false;
+    }
+    progress.advanced(table, plan.advance(table, chunk), chunk.estimatedRows());
+    return true;
+  }
+
+  /**
+   * Whether the stream has passed the time of the read, as far as can be told without heartbeats.
+   */
+  private static boolean hasPassed(Chunk chunk, @Nullable Position position, long quietMillis) {
+    long ageMillis = TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - chunk.startedAt());
+    return Math.min(quietMillis, ageMillis) >= SETTLED_MILLIS
+        || (position != null && position.timestamp() > chunk.source().end().timestamp() + 1000);
+  }
+
+  private void finish(@Nullable Position position, long quietMillis) {
+    if (lastChunk != null && !hasPassed(lastChunk, position, quietMillis)) {
+      return;
+    }
+    deactivate();
+    LOG.info("All tables are loaded");
+    if (settings.mode == Mode.INITIAL_ONLY) {
+      LOG.info("With snapshot.mode=initial_only, nothing more is read from Canal");
+      state.put(CLOSED, "true");
+    }
+  }
+
+  private void makePlan() {
+    List<TableId> tables = loader == null ? null : loader.tables();
+    if (tables != null && !planned) {
+      listed = tables.stream().filter(captured).toList();
+      listed.forEach(plan::offer);
+      planned = true;
+      if (listed.isEmpty()) {
+        LOG.warn(
+            "The snapshot finds no captured table. Check table.include.list, and what database.user may read.");
+      }
+    }
+  }
+
+  private void readAgain() {
+    if (read != null) {
+      read.cancel();
+      read = null;
+    }
+  }
+
+  private ChangedRows activate() {
+    if (changed == null) {
+      loader = loaders.get();
+      changed = changeSets.get();
+    }
+    return changed;
+  }
+
+  private void deactivate() {
+    if (loader != null) {
+      loader.close();
+    }
+    loader = null;
+    changed = null;
+    lastChunk = null;
+  }
+}

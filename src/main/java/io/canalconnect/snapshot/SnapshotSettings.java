@@ -1,0 +1,86 @@
+package io.canalconnect.snapshot;
+
+import static org.apache.kafka.common.config.ConfigDef.Importance.HIGH;
+import static org.apache.kafka.common.config.ConfigDef.Importance.LOW;
+import static org.apache.kafka.common.config.ConfigDef.Importance.MEDIUM;
+import static org.apache.kafka.common.config.ConfigDef.Range.atLeast;
+import static org.apache.kafka.common.config.ConfigDef.Type.INT;
+import static org.apache.kafka.common.config.ConfigDef.Type.STRING;
+
+import io.canalconnect.config.InvalidSetting;
+import io.canalconnect.config.Reload;
+import io.canalconnect.config.Settings;
+import io.canalconnect.database.DatabaseSettings;
+import java.util.HashSet;
+import java.util.Set;
+import org.apache.kafka.common.config.ConfigDef;
+
+/** Whether and how the rows that tables already hold are loaded. */
+public final class SnapshotSettings {
+  static final String RELOAD = "snapshot.reload";
+  static final String PRIMARIES = "snapshot.primary.server.ids";
+  private static final String MODE = "snapshot.mode";
+  private static final String RATE = "snapshot.max.rows.per.second";
+
+  enum Mode {
+    NEVER,
+    INITIAL,
+    INITIAL_ONLY
+  }
+
+  final Mode mode;
+  final Reload reload;
+  final int rowsPerSecond;
+  final Set<Long> primaries = new HashSet<>();
+  final DatabaseSettings database;
+
+  public static void define(ConfigDef definition) {
+    definition
+        .define(
+            MODE,
+            STRING,
+            "never",
+            HIGH,
+            "`initial` loads each captured table once, beside the stream. `initial_only` stops reading Canal when all are loaded. Both need `database.url`.")
+        .define(
+            RELOAD,
+            STRING,
+            "",
+            MEDIUM,
+            "`label` or `label:table-regex`. Each new label has the tables loaded once more.")
+        .define(
+            RATE,
+            INT,
+            0,
+            atLeast(0),
+            MEDIUM,
+            "The most rows a second to read from the database; 0 for no limit.")
+        .define(
+            PRIMARIES,
+            STRING,
+            "",
+            LOW,
+            "If Canal and `database.url` both read one replica: the `server_id` of each server whose changes it applies.");
+  }
+
+  public SnapshotSettings(Settings settings, DatabaseSettings database) {
+    this.database = database;
+    mode = settings.choice(MODE, Mode.class);
+    reload = new Reload(settings, RELOAD);
+    rowsPerSecond = settings.getInt(RATE);
+    for (String id : settings.items(PRIMARIES)) {
+      if (!id.matches("\\d{1,10}")) {
+        throw new InvalidSetting(PRIMARIES, "'" + id + "' is not a server_id.");
+      }
+      primaries.add(Long.valueOf(id));
+    }
+    if (mode != Mode.NEVER && !database.isSet()) {
+      throw new InvalidSetting(
+          DatabaseSettings.URL, "a snapshot needs it. Set it, or set " + MODE + " to never.");
+    }
+    if (mode == Mode.NEVER && !settings.text(RELOAD).isEmpty()) {
+      throw new InvalidSetting(
+          RELOAD, "it has no effect unless " + MODE + " is initial or initial_only.");
+    }
+  }
+}

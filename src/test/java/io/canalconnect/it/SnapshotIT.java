@@ -1,0 +1,193 @@
+package io.canalconnect.it;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.canalconnect.stack.Database;
+import io.canalconnect.stack.Message;
+import io.canalconnect.stack.Pipeline;
+import io.canalconnect.stack.Session;
+import io.canalconnect.stack.Stack;
+import io.canalconnect.stack.Wait;
+import io.canalconnect.stack.Worker;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+
+/** A snapshot beside writes, DDL and crashes, and as an operator steers it. */
+class SnapshotIT {
+  private static final String RATE = "snapshot.max.rows.per.second";
+
+  @Test
+  void changesDuringTheLoadSurviveItAndAKilledWorker() {
+    try (Worker worker = Worker.builder(Stack.broker()).start();
+        Pipeline pipeline =
+            Snapshots.pipeline("s1")
+                .on(worker)
+                .set(RATE, "20000")
+                .set("value.converter", "org.apache.kafka.connect.json.JsonConverter")
+                .set("value.converter.schemas.enable", "false")) {
+      fill(pipeline, "t", 100_000).start().topic("t").await(1);
+      pipeline.sql(
+          "UPDATE t SET n = 1 WHERE id IN (1, 99999)",
+          "DELETE FROM t WHERE id IN (2, 99998)",
+          "INSERT INTO t VALUES (100001, 1)");
+      worker.awaitLog("Snapshot of");
+      Wait.until(
+          "a stored chunk",
+          () ->
+              pipeline.connector().offsets().size() > 2
+                  && pipeline.topic("t").read().size() > 40_000);
+      worker.killAndResume();
+
+      worker.awaitLog("All tables are loaded");
+      List<Message> messages = pipeline.topic("t").read();
+      Map<Integer, Integer> replayed = Snapshots.replay(messages);
+      assertThat(replayed.size()).isEqualTo(99_999);
+      assertThat(replayed.values().stream().mapToInt(n -> n).sum()).isEqualTo(3);
+      assertThat(
+              messages.stream()
+                  .filter(Snapshots::isLoaded)
+                  .filter(message -> message.key().get("id").intValue() == 3))
+          .as("the load goes on from a stored chunk")
+          .hasSize(1);
+    }
+  }
+
+  @Test
+  void aLoadedRowNeverOverwritesANewerChange() {
+    Random random = new Random(Long.getLong("seed", 1));
+    try (Pipeline pipeline = Snapshots.pipeline("race").set(RATE, "1000");
+        Session prepared = Stack.database().session()) {
+      fill(pipeline, "t", 4000).start().topic("t").await(1);
+      // Canal sends this change at once, and no reader sees it until the load is over.
+      prepared.execute(
+          "XA START 'race'",
+          "UPDATE " + pipeline.name() + ".t SET n = 1 WHERE id = 4000",
+          "XA END 'race'",
+          "XA PREPARE 'race'");
+      for (int n = 1; n < 1500; n++) {
+        int id = 1 + random.nextInt(3990);
+        pipeline.sql(
+            switch (random.nextInt(5)) {
+              case 0 -> "DELETE FROM t WHERE id = " + id;
+              case 1 -> "UPDATE t SET id = -%d, n = %d WHERE id = %d".formatted(n, n, id);
+              default -> "UPDATE t SET n = %d WHERE id BETWEEN %d AND %d".formatted(n, id, id + 3);
+            });
+        LockSupport.parkNanos(2_000_000);
+      }
+      Stack.worker().awaitLog("Snapshot of " + pipeline.name() + ".t: ");
+      pipeline
+          .topic("t")
+          .await("the last chunk", messages -> Snapshots.replay(messages).containsKey(3999));
+      prepared.execute("XA COMMIT 'race'");
+
+      Map<Integer, Integer> table = Snapshots.select(pipeline, "t");
+      Map<Integer, Message> newest = new HashMap<>();
+      for (Message message :
+          pipeline
+              .topic("t")
+              .await("the table", messages -> Snapshots.replay(messages).equals(table))) {
+        Message earlier = newest.put(message.key().get("id").intValue(), message);
+        assertThat(Snapshots.isLoaded(message) ? earlier : null)
+            .as("what came before %s", message)
+            .isNull();
+      }
+    }
+  }
+
+  @Test
+  void ddlDuringTheLoadLeavesEveryTableWhole() {
+    try (Pipeline pipeline = Snapshots.pipeline("ddl").set(RATE, "1000")) {
+      Stream.of("a", "b", "c")
+          .forEach(table -> fill(pipeline, table, table.equals("a") ? 2000 : 100));
+      pipeline.start().topic("a").await(1);
+      pipeline.sql(
+          "ALTER TABLE a ADD extra INT DEFAULT 7",
+          "RENAME TABLE b TO renamed",
+          "DROP TABLE c",
+          "UPDATE a SET n = 5 WHERE id = 1999");
+      fill(pipeline, "created", 10);
+
+      assertThat(Snapshots.replay(pipeline.topic("renamed").await(100)))
+          .isEqualTo(Snapshots.select(pipeline, "renamed"));
+      List<Message> rows = pipeline.topic("a").read();
+      assertThat(Snapshots.replay(rows)).isEqualTo(Snapshots.select(pipeline, "a"));
+      Map<String, Integer> widths = new HashMap<>();
+      pipeline
+          .history()
+          .read()
+          .forEach(
+              record ->
+                  widths.put(
+                      record.value().get("id").asText(),
+                      record.value().at("/after/columns").size()));
+      assertThat(rows)
+          .allMatch(row -> row.value().size() == widths.get(row.headers().get("canal.schema.id")));
+      assertThat(rows.get(rows.size() - 1).value().get("extra").intValue()).isEqualTo(7);
+      assertThat(pipeline.topic("created").await(10)).noneMatch(Snapshots::isLoaded);
+    }
+  }
+
+  @Test
+  void anAddedTableAndARequestedOneAreLoadedAlone() {
+    try (Pipeline pipeline = Snapshots.pipeline("steer")) {
+      fill(fill(pipeline, "a", 10), "b", 10)
+          .set("table.include.list", pipeline.name() + "\\.a")
+          .start()
+          .topic("a")
+          .await(10);
+      pipeline.connector().update(Map.of("table.include.list", pipeline.name() + "\\..*"));
+      pipeline.topic("b").await(10);
+      assertThat(pipeline.topic("a").read()).hasSize(10);
+
+      pipeline.connector().update(Map.of("snapshot.reload", "monday:.*\\.a"));
+      pipeline.topic("a").await(20);
+      pipeline.connector().restart();
+      pipeline.sql("INSERT INTO b VALUES (11, 0)");
+      assertThat(pipeline.topic("b").await(11)).hasSize(11);
+      assertThat(pipeline.topic("a").read()).hasSize(20);
+    }
+  }
+
+  @Test
+  void initialOnlyLeavesLaterChangesInCanal() {
+    try (Pipeline pipeline = Snapshots.pipeline("only").set("snapshot.mode", "Initial_Only")) {
+      fill(pipeline, "t", 10).start();
+      Stack.worker().awaitLog("nothing more is read from Canal");
+      pipeline.sql("INSERT INTO t VALUES (11, 0)");
+      pipeline.connector().restart();
+      LockSupport.parkNanos(TimeUnit.SECONDS.toNanos(2));
+      assertThat(pipeline.topic("t").read()).hasSize(10);
+
+      pipeline.connector().update(Map.of("snapshot.mode", "initial"));
+      assertThat(pipeline.topic("t").await(11)).filteredOn(Snapshots::isLoaded).hasSize(10);
+    }
+  }
+
+  @Test
+  void anotherServerIsRefusedBeforeAnyRow() {
+    try (Database other = Database.start();
+        Pipeline pipeline = Snapshots.pipeline("other").set("database.url", other.url())) {
+      other.execute(
+          "CREATE DATABASE " + pipeline.name(),
+          "USE " + pipeline.name(),
+          "CREATE TABLE t (id INT PRIMARY KEY, n INT)",
+          "INSERT INTO t VALUES (1, 666)");
+      fill(pipeline, "t", 1);
+      assertThat(pipeline.create().awaitFailure())
+          .contains("may not be reading Canal's database", "server_id " + other.port());
+      assertThat(pipeline.topics()).doesNotContain(pipeline.topic("t").name());
+    }
+  }
+
+  static Pipeline fill(Pipeline pipeline, String table, int rows) {
+    return pipeline.sql(
+        "CREATE TABLE " + table + " (id INT PRIMARY KEY, n INT)",
+        "INSERT INTO " + table + " SELECT seq, 0 FROM " + Snapshots.numbers(rows));
+  }
+}
