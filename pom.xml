@@ -80,11 +80,11 @@
         </exclusion>
       </exclusions>
     </dependency>
-    <!-- The last release on which Canal's generated classes run without a warning. -->
+    <!-- Canal's generated classes do not run on protobuf 4. -->
     <dependency>
       <groupId>com.google.protobuf</groupId>
       <artifactId>protobuf-java</artifactId>
-      <version>3.25.5</version>
+      <version>3.25.8</version>
     </dependency>
     <dependency>
       <groupId>com.fasterxml.jackson.core</groupId>

@@ -11,10 +11,8 @@ import com.alibaba.otter.canal.protocol.CanalPacket.PacketType;
 import com.alibaba.otter.canal.protocol.CanalPacket.Sub;
 import com.alibaba.otter.canal.protocol.SecurityUtil;
 import com.google.protobuf.ByteString;
-import com.google.protobuf.CodedInputStream;
 import com.google.protobuf.InvalidProtocolBufferException;
 import com.google.protobuf.MessageLite;
-import com.google.protobuf.WireFormat;
 import io.canalconnect.canal.Refusal.Reason;
 import java.io.BufferedInputStream;
 import java.io.BufferedOutputStream;
@@ -63,7 +61,7 @@ final class CanalConnection implements Closeable {
   }
 
   void logIn() throws IOException {
-    byte[] seed = readHandshake().getSeeds().toByteArray();
+    byte[] seed = readHandshake().field(Handshake.SEEDS_FIELD_NUMBER).toBytes();
     String token = "";
     if (!settings.password.isEmpty()) {
       try {
@@ -125,13 +123,13 @@ final class CanalConnection implements Closeable {
     return Reply.parse(read(PacketType.MESSAGES));
   }
 
-  private Handshake readHandshake() throws IOException {
+  private Span readHandshake() throws IOException {
     try {
       int length = in.readInt();
       if (length > 0 && length <= MAX_HANDSHAKE_BYTES) {
-        Packet packet = Packet.parseFrom(readFrame(length).toBuffer());
-        if (packet.getType() == PacketType.HANDSHAKE) {
-          return Handshake.parseFrom(packet.getBody());
+        Span packet = readFrame(length);
+        if (packet.number(Packet.TYPE_FIELD_NUMBER) == PacketType.HANDSHAKE_VALUE) {
+          return packet.field(Packet.BODY_FIELD_NUMBER);
         }
       }
     } catch (SocketTimeoutException e) {
@@ -153,19 +151,11 @@ final class CanalConnection implements Closeable {
           "Canal at %s sent %d bytes at once for destination %s, more than %s. Raise that setting, and the worker's heap with it. Canal still holds the changes."
               .formatted(address, length, destination, CanalSettings.MAX_FRAME));
     }
-    Span frame = readFrame(length);
-    CodedInputStream packet = frame.reader();
-    int type = 0;
-    Span body = Span.EMPTY;
-    for (int tag = packet.readTag(); tag != 0; tag = packet.readTag()) {
-      switch (WireFormat.getTagFieldNumber(tag)) {
-        case Packet.TYPE_FIELD_NUMBER -> type = packet.readEnum();
-        case Packet.BODY_FIELD_NUMBER -> body = frame.next(packet);
-        default -> packet.skipField(tag);
-      }
-    }
-    if (type == PacketType.ACK_VALUE) {
-      throwIfError(Ack.parseFrom(body.toBuffer()));
+    Span packet = readFrame(length);
+    long type = packet.number(Packet.TYPE_FIELD_NUMBER);
+    Span body = packet.field(Packet.BODY_FIELD_NUMBER);
+    if (type == PacketType.ACK_VALUE && body.number(Ack.ERROR_CODE_FIELD_NUMBER) > 0) {
+      throw refusal(body.field(Ack.ERROR_MESSAGE_FIELD_NUMBER).text());
     }
     if (type != expected.getNumber()) {
       throw new IOException("it sent packet type " + type + " instead of " + expected);
@@ -173,15 +163,13 @@ final class CanalConnection implements Closeable {
     return body;
   }
 
-  private void throwIfError(Ack ack) throws Refusal {
-    if (ack.getErrorMessage().startsWith("auth failed")) {
+  private Refusal refusal(String error) {
+    if (error.startsWith("auth failed")) {
       throw new ConnectException(
           "Canal at %s refused user '%s': wrong user name or password. Set %s to its canal.user, and %s to the password itself, not the hash in canal.passwd."
               .formatted(address, settings.username, CanalSettings.USERNAME, CanalSettings.SECRET));
     }
-    if (ack.getErrorCode() > 0) {
-      throw Refusal.of(ack.getErrorMessage());
-    }
+    return Refusal.of(error);
   }
 
   private Span readFrame(int length) throws IOException {

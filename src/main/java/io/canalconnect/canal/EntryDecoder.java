@@ -45,8 +45,7 @@ final class EntryDecoder {
       case EntryType.ROWDATA_VALUE -> rowChange(heading, body);
       case EntryType.TRANSACTIONBEGIN_VALUE -> new Entry.Begin(heading.position);
       case EntryType.TRANSACTIONEND_VALUE ->
-          new Entry.End(
-              heading.position, xaId(TransactionEnd.parseFrom(body.reader()).getPropsList()));
+          new Entry.End(heading.position, xaId(body.fields(TransactionEnd.PROPS_FIELD_NUMBER)));
       default -> new Entry.Noise(heading.position);
     };
   }
@@ -113,7 +112,7 @@ final class EntryDecoder {
       sql.addTo(checksum);
     }
     if (type == EventType.XACOMMIT_VALUE || type == EventType.XAROLLBACK_VALUE) {
-      String xaId = Objects.toString(xaId(RowChange.parseFrom(body.reader()).getPropsList()), "");
+      String xaId = Objects.toString(xaId(body.fields(RowChange.PROPS_FIELD_NUMBER)), "");
       return new Entry.XaOutcome(
           position, fingerprint(heading), xaId, type == EventType.XAROLLBACK_VALUE);
     }
@@ -139,10 +138,10 @@ final class EntryDecoder {
     return (spread ^ (spread >>> 32)) + value;
   }
 
-  private static @Nullable String xaId(List<Pair> properties) {
-    for (Pair property : properties) {
-      if (property.getKey().equals("XA_XID")) {
-        return property.getValue().strip();
+  private static @Nullable String xaId(List<Span> properties) throws IOException {
+    for (Span property : properties) {
+      if (property.field(Pair.KEY_FIELD_NUMBER).text().equals("XA_XID")) {
+        return property.field(Pair.VALUE_FIELD_NUMBER).text().strip();
       }
     }
     return null;

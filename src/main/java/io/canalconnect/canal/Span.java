@@ -1,12 +1,18 @@
 package io.canalconnect.canal;
 
 import com.google.protobuf.CodedInputStream;
+import com.google.protobuf.WireFormat;
 import java.io.IOException;
-import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
 import java.util.zip.CRC32C;
 
-/** A protobuf field within a frame, read in place. */
+/**
+ * A protobuf field within a frame, read in place. Canal's generated parsers copy every level, and
+ * are so old that protobuf warns of them as vulnerable.
+ */
 record Span(byte[] bytes, int start, int length) {
   static final Span EMPTY = new Span(new byte[0], 0, 0);
 
@@ -22,8 +28,40 @@ record Span(byte[] bytes, int start, int length) {
     return new Span(bytes, at, size);
   }
 
-  ByteBuffer toBuffer() {
-    return ByteBuffer.wrap(bytes, start, length);
+  /** Every length-delimited field with this number. */
+  List<Span> fields(int number) throws IOException {
+    CodedInputStream in = reader();
+    List<Span> found = new ArrayList<>();
+    for (int tag = in.readTag(); tag != 0; tag = in.readTag()) {
+      if (WireFormat.getTagFieldNumber(tag) == number) {
+        found.add(next(in));
+      } else {
+        in.skipField(tag);
+      }
+    }
+    return found;
+  }
+
+  /** The length-delimited field with this number; empty if it is absent. */
+  Span field(int number) throws IOException {
+    List<Span> found = fields(number);
+    return found.isEmpty() ? EMPTY : found.get(0);
+  }
+
+  /** The integer field with this number; 0 if it is absent. */
+  long number(int number) throws IOException {
+    CodedInputStream in = reader();
+    for (int tag = in.readTag(); tag != 0; tag = in.readTag()) {
+      if (WireFormat.getTagFieldNumber(tag) == number) {
+        return in.readInt64();
+      }
+      in.skipField(tag);
+    }
+    return 0;
+  }
+
+  byte[] toBytes() {
+    return Arrays.copyOfRange(bytes, start, start + length);
   }
 
   String text() {

@@ -3,6 +3,7 @@ package io.canalconnect.demo;
 import com.fasterxml.jackson.databind.JsonNode;
 import io.canalconnect.stack.Canal;
 import io.canalconnect.stack.Connector;
+import io.canalconnect.stack.Database;
 import io.canalconnect.stack.Json;
 import io.canalconnect.stack.Message;
 import io.canalconnect.stack.Plugin;
@@ -24,6 +25,9 @@ public final class Demo {
   private static final String HISTORY = "canal.schema-history";
   private static final String ORDERS = "canal.shop.orders";
 
+  private static final String CREATE =
+      "CREATE TABLE orders (id INT PRIMARY KEY, item VARCHAR(20), price DECIMAL(8,2), state ENUM('new','paid'))";
+
   private final PrintStream out;
   private final Map<String, Integer> shown = new HashMap<>();
   private final Connector connector;
@@ -42,7 +46,12 @@ public final class Demo {
   static void run(PrintStream out) {
     out.println(
         "Starting the database, Canal, a Kafka broker and a Connect worker on 127.0.0.1 ...");
-    Stack.database().execute("CREATE DATABASE shop");
+    Stack.database()
+        .execute(
+            "CREATE DATABASE shop",
+            "USE shop",
+            CREATE,
+            "INSERT INTO orders VALUES (1, 'tea', 4.5, 'new')");
     Stack.canal()
         .add("example", Stack.database(), Map.of("canal.instance.filter.regex", "shop\\..*"));
     JsonNode example =
@@ -56,6 +65,18 @@ public final class Demo {
             Canal.USER,
             "canal.password",
             Canal.PASSWORD));
+    config.putAll(
+        Map.of(
+            "snapshot.mode",
+            "initial",
+            "table.include.list",
+            "shop\\..*",
+            "database.url",
+            Stack.database().url(),
+            "database.user",
+            Database.READER,
+            "database.password",
+            Database.READER_PASSWORD));
     Connector connector =
         Stack.worker().create(example.get("name").asText(), config).awaitRunning();
     out.printf(
@@ -74,11 +95,10 @@ public final class Demo {
   }
 
   private void play() {
-    step(
-        "CREATE TABLE orders (id INT PRIMARY KEY, item VARCHAR(20), price DECIMAL(8,2), state ENUM('new','paid'))",
-        HISTORY,
-        1);
-    step("INSERT INTO orders VALUES (1, 'tea', 4.5, 'new'), (2, 'cups', 12, 'new')", ORDERS, 2);
+    out.println("shop.orders is older than Canal and has a row, so the snapshot loads it.");
+    show(HISTORY, 1);
+    show(ORDERS, 1);
+    step("INSERT INTO orders VALUES (2, 'cups', 12, 'new'), (4, 'spoons', 3.2, 'new')", ORDERS, 2);
     step("UPDATE orders SET state = 'paid' WHERE id = 1", ORDERS, 2);
     step("DELETE FROM orders WHERE id = 2", ORDERS, 2);
     step(
@@ -89,8 +109,13 @@ public final class Demo {
   }
 
   private void step(String sql, String topic, int records) {
-    out.printf("sql> %s%n  %s%n", sql, topic);
+    out.println("sql> " + sql);
     session.execute(sql);
+    show(topic, records);
+  }
+
+  private void show(String topic, int records) {
+    out.println("  " + topic);
     int from = shown.getOrDefault(topic, 0);
     List<Message> all = Stack.broker().topic(topic).writtenBy(connector).await(from + records);
     shown.put(topic, all.size());
