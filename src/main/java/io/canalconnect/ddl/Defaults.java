@@ -6,6 +6,8 @@ import io.canalconnect.change.SqlText;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.math.RoundingMode;
+import java.nio.charset.StandardCharsets;
+import java.util.HexFormat;
 import java.util.List;
 import java.util.Locale;
 import java.util.Objects;
@@ -58,8 +60,8 @@ public final class Defaults {
       case BIT ->
           number == null || quoted ? literal : "b'" + number.toBigInteger().toString(2) + "'";
       case DATE, DATETIME, TIMESTAMP, TIME -> SqlText.quote(time(text, type));
-      default -> literal;
-    };
+      case BINARY -> quoted ? literal : printable(sql);
+default -> literal; };
   }
 
   private static @Nullable BigDecimal bits(String sql) {
@@ -73,7 +75,15 @@ public final class Defaults {
             : new BigInteger(bits.group(2), 2));
   }
 
-  private static String year(int year) {
+  /** MySQL reports a binary column's default in hexadecimal, even if it was written as text. */
+private static String printable(String sql) {
+  if (!sql.matches("0x(?:[2-6]\\p{XDigit}|7[0-9A-Ea-e]){0,999}")) {
+    return sql;
+  }
+  return SqlText.quote(new String(HexFormat.of().parseHex(sql.substring(2)), StandardCharsets.US_ASCII));
+}
+
+private static String year(int year) {
     return String.format(
         Locale.ROOT, "%04d", (year <= 0 || year > 99) ? year : year + (year < 70 ? 2000 : 1900));
   }

@@ -41,6 +41,8 @@ final class RowCheck {
 
     @Nullable TableVersion version;
 
+List<SignRepair> repairs = List.of();
+
     /** Of the last whole rows, if no DDL has come since. */
     long tableMapId = -1;
 
@@ -272,6 +274,7 @@ final class RowCheck {
   private TableVersion remember(TableVersion version) {
     seen.shape = shape;
     seen.version = version;
+seen.repairs = SignRepair.between(shape, version.shape());
     seen.followed = true;
     return version;
   }

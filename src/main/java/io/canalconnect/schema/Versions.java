@@ -59,10 +59,9 @@ record Versions(Selection selection, Charset canalCharset) {
       TableShape.Column sent = columns.get(i);
       String type = Objects.requireNonNullElse(known.type(), sent.mysqlType());
       boolean isKey = key.contains(StateStore.lower(known.name()));
-      columns.set(
-          i,
-          new TableShape.Column(
-              i, known.name(), type, ColumnType.parse(type), isKey, sent.textAsBytes()));
+      ColumnType parsed = ColumnType.parse(type);
+boolean textAsBytes = parsed.family() == Family.TEXT && sentAsBytes(parsed, sent);
+columns.set(i, new TableShape.Column(i, known.name(), type, parsed, isKey, textAsBytes));
     }
     return of(new TableShape(stale.table(), List.copyOf(columns)), stale, table, schemaId);
   }
@@ -101,25 +100,24 @@ record Versions(Selection selection, Charset canalCharset) {
     return garbled || canals.family() == Family.JSON ? canals : defined;
   }
 
-  /** Canal decodes by the binlog's type, but takes the sign and "text or bytes" from its own. */
-  private @Nullable Unsafe damage(
-      ColumnType type, @Nullable String charset, TableShape.Column sent) {
-    ColumnType canals = sent.type();
-    boolean sentAsBytes =
-        Shapes.isLarge(type)
-            ? sent.textAsBytes() || !canals.name().endsWith("text")
-            : canals.name().endsWith("binary");
+  /** Canal decodes by the binlog's type, but takes "text or bytes" from its own. */
+private static boolean sentAsBytes(ColumnType type, TableShape.Column sent) {
+  return (Shapes.isLarge(type) || type.family() == Family.GEOMETRY)
+            ? sent.textAsBytes() || !sent.type().name().endsWith("text")
+            : sent.type().name().endsWith("binary");
+}
+
+private @Nullable Unsafe damage(ColumnType type, @Nullable String charset, TableShape.Column sent) {
     return switch (type.family()) {
       case OTHER -> Unsafe.DAMAGED_TYPE;
-      case INTEGER -> type.unsigned() == canals.unsigned() ? null : Unsafe.BAD_VALUE;
-      case BINARY -> sentAsBytes ? null : Unsafe.DAMAGED_TYPE;
-      case GEOMETRY -> canals.name().endsWith("text") ? Unsafe.BAD_VALUE : null;
+      
+      case BINARY, GEOMETRY -> sentAsBytes(type, sent) ? null : Unsafe.DAMAGED_TYPE;
+      
       case TEXT -> {
         if (charset != null && CharacterSets.isWide(charset)) {
           yield Unsafe.DAMAGED_TYPE;
         }
-        boolean misread = charset != null && !CharacterSets.decodes(canalCharset, charset);
-        yield misread || (sentAsBytes && !sent.textAsBytes()) ? Unsafe.CHARSET : null;
+        yield (charset == null || CharacterSets.decodes(canalCharset, charset)) ? null : Unsafe.CHARSET;
       }
       default -> null;
     };

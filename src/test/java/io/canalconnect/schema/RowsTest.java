@@ -150,11 +150,7 @@ class RowsTest {
     feed.ddl(
         "CREATE TABLE t (id INT PRIMARY KEY, a INT, b INT, c INT UNSIGNED)",
         "ALTER TABLE t DROP COLUMN IF EXISTS a");
-    TableVersion version = feed.insert("t", WHOLE);
-    assertThat(names(version)).containsExactly("id", "b", "c");
-    assertThat(version.columns())
-        .extracting(TableVersion.Column::damage)
-        .containsExactly(null, null, Unsafe.BAD_VALUE);
+    assertThat(names(feed.insert("t", WHOLE))).containsExactly("id", "b", "c");
     assertThat(feed.history).hasSize(2);
   }
 

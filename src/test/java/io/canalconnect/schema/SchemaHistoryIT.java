@@ -31,7 +31,7 @@ class SchemaHistoryIT {
 
   @Test
   void publishesTheChangesOfAwkwardDdl() {
-    try (Pipeline pipeline = Stack.pipeline("ddl").withDatabaseAccess().start()) {
+    try (Pipeline pipeline = connected("ddl").start()) {
       String mariaDbOnly = Database.MYSQL ? "" : "IF EXISTS ";
       pipeline.sql(
           "CREATE TABLE d1 (id INT PRIMARY KEY)",
@@ -93,7 +93,7 @@ class SchemaHistoryIT {
 
   @Test
   void followsRandomMigrationsWithARowAfterEach() {
-    try (Pipeline pipeline = Stack.pipeline("migrations").withDatabaseAccess().start()) {
+    try (Pipeline pipeline = connected("migrations").start()) {
       Migrations migrations = new Migrations(Long.getLong("migrations.seed", 2), true);
       Map<String, TableDefinition> expected = new LinkedHashMap<>();
       List<TableDefinition> ofRows = new ArrayList<>();
@@ -216,8 +216,21 @@ class SchemaHistoryIT {
   }
 
   @Test
+  void mendsTheValuesAfterDdlThatCanalCannotParse() {
+    try (Pipeline pipeline = Stack.pipeline("stale").start()) {
+      // The last clause is one that Canal's parser rejects.
+      pipeline.sql(
+          "CREATE TABLE t (id INT PRIMARY KEY, a INT UNSIGNED, b TINYINT, c SMALLINT UNSIGNED, d TEXT)",
+          "ALTER TABLE t DROP a, MODIFY d LONG VARCHAR",
+          "INSERT INTO t VALUES (1, -128, 65535, '水')");
+      assertThat(values(pipeline, "t", 1)).containsExactly("{\"id\":1,\"b\":-128,\"c\":65535,\"d\":\"水\"}");
+      assertThat(Stack.worker().log()).contains("Canal's definition of " + pipeline.name() + ".t is out of date");
+    }
+  }
+
+  @Test
   void takesTheNamesFromTheDatabaseWhenASwallowedDropShiftsThem() {
-    try (Pipeline pipeline = Stack.pipeline("shifted").withDatabaseAccess().start()) {
+    try (Pipeline pipeline = connected("shifted").start()) {
       pipeline.sql(
           "CREATE TABLE t (id INT PRIMARY KEY, last_commit INT, b INT)",
               "INSERT INTO t VALUES (1, 2, 3)",
@@ -248,7 +261,7 @@ class SchemaHistoryIT {
 
   @Test
   void keepsDefinitionsOverAStopAndTheLossOfTheHistoryTopic() {
-    try (Pipeline pipeline = Stack.pipeline("restart").withDatabaseAccess()) {
+    try (Pipeline pipeline = connected("restart")) {
       pipeline.sql("CREATE TABLE t (id INT PRIMARY KEY, ssn CHAR(4) COMMENT 'old', b INT)");
       pipeline
           .set("column.exclude.list", ".*\\.ssn")
@@ -301,6 +314,12 @@ class SchemaHistoryIT {
           .containsExactly("t: add_column a", "!t: drop_table");
       assertThat(pipeline.topic("t").read()).isEmpty();
     }
+  }
+
+  /** The database also shows the tables of other tests. */
+  private static Pipeline connected(String stem) {
+    Pipeline pipeline = Stack.pipeline(stem).withDatabaseAccess();
+    return pipeline.set("table.include.list", pipeline.name() + "\\..*");
   }
 
   private static List<Message> awaitSummary(Pipeline pipeline, String summary) {
