@@ -112,12 +112,17 @@ List<SignRepair> repairs = List.of();
     if (Shapes.lacksLastColumns(shape, known)) {
       return lastColumnsMissing(known, shown);
     }
-    if (looksStale(known)) {
+    boolean canalMayLag = table.unconfirmed && !table.suspect;
+if (shown.columns().size() < known.columns().size() && (rows.tableMapId() == seen.tableMapId || (canalMayLag && seen.followed)) && !isAccepted(shown)) {
+  doubt(Unsafe.PARTIAL_ROW, null, shown);
+  return null;
+}
+if (canalMayLag && hasSameWidth(known)) {
       if (seen.followed
           || read().filter(now -> Differences.between(known, now).isEmpty()).isPresent()) {
         return overrule();
       }
-      if (!databaseAgrees() && !isAccepted(shown)) {
+      if (isFamiliar(known) && !databaseAgrees() && !isAccepted(shown)) {
         doubt(Unsafe.BAD_VALUE, null, shown);
       }
     }
@@ -225,13 +230,10 @@ List<SignRepair> repairs = List.of();
   }
 
   /** Whether Canal seems to have missed or misread a change: it reports only familiar columns. */
-  private boolean looksStale(TableDefinition known) {
+  private boolean isFamiliar(TableDefinition known) {
     Set<String> familiar = new HashSet<>(state.table.formerColumns);
     known.columns().forEach(column -> familiar.add(Shapes.signature(column)));
-    return state.table.unconfirmed
-        && !state.table.suspect
-        && hasSameWidth(known)
-        && familiar.containsAll(Shapes.signatures(shape));
+    return familiar.containsAll(Shapes.signatures(shape));
   }
 
   private TableVersion overrule() {

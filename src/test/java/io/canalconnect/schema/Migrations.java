@@ -2,7 +2,9 @@ package io.canalconnect.schema;
 
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 import java.util.Random;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -85,6 +87,7 @@ final class Migrations {
 
   private final Random random;
   private final boolean plain;
+private final Set<String> taken = new HashSet<>();
 
   /**
    * @param plain only what Canal can parse, on a table that keeps its key {@code id}
@@ -116,7 +119,10 @@ final class Migrations {
             .filter(name -> !plain || !name.equals("id"))
             .map(name -> "`" + name + "`")
             .toArray(String[]::new);
-    String clauses =
+    // Canal loses a column, and stalls, when one statement frees a name and takes it again.
+taken.clear();
+taken.addAll(columns);
+String clauses =
         IntStream.rangeClosed(0, random.nextInt(4))
             .mapToObj(i -> clause(old.length == 0 ? NAMES : old))
             .collect(Collectors.joining(", "));
@@ -171,7 +177,9 @@ final class Migrations {
 
   private String newName() {
     String name = pick(NAMES);
-    return plain && !name.startsWith("`") ? "`" + name + "`" : name;
+if (!plain) { return name; }
+String bare = name.replace("`", "");
+return "`" + (taken.add(bare) ? bare : bare + random.nextInt(1000)) + "`";
   }
 
   private String definition() {
