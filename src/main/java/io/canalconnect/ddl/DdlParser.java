@@ -136,11 +136,11 @@ public final class DdlParser {
       boolean selects = words.rest().stream().anyMatch(token -> token.is("select"));
       Cursor list = words.peek().is("(") ? words.group() : new Cursor(List.of());
       Cursor options = words.until("as", "values", "table");
-      if (selects || list.done() || list.peek().is("values", "table") || !words.done()) {
+      if (selects || list.peek().is("values", "table") || !words.done()) {
         // Only statement format logs the query. It can hold row values, and its rows never come.
         end = nameEnd;
         operations.add(new Operation.Write(table));
-      } else if (whole) {
+      } else if (whole && !list.done()) {
         list.items()
             .forEach(item -> leniently(steps, () -> clauses.definition(item, false, steps)));
         leniently(steps, () -> ClauseParser.options(options, steps));

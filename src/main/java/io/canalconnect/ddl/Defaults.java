@@ -61,7 +61,8 @@ public final class Defaults {
           number == null || quoted ? literal : "b'" + number.toBigInteger().toString(2) + "'";
       case DATE, DATETIME, TIMESTAMP, TIME -> SqlText.quote(time(text, type));
       case BINARY -> quoted ? literal : printable(sql);
-default -> literal; };
+      default -> literal;
+    };
   }
 
   private static @Nullable BigDecimal bits(String sql) {
@@ -76,14 +77,15 @@ default -> literal; };
   }
 
   /** MySQL reports a binary column's default in hexadecimal, even if it was written as text. */
-private static String printable(String sql) {
-  if (!sql.matches("0x(?:[2-6]\\p{XDigit}|7[0-9A-Ea-e]){0,999}")) {
-    return sql;
+  private static String printable(String sql) {
+    if (!sql.matches("0x(?:[2-6]\\p{XDigit}|7[0-9A-Ea-e]){0,999}")) {
+      return sql;
+    }
+    return SqlText.quote(
+        new String(HexFormat.of().parseHex(sql.substring(2)), StandardCharsets.US_ASCII));
   }
-  return SqlText.quote(new String(HexFormat.of().parseHex(sql.substring(2)), StandardCharsets.US_ASCII));
-}
 
-private static String year(int year) {
+  private static String year(int year) {
     return String.format(
         Locale.ROOT, "%04d", (year <= 0 || year > 99) ? year : year + (year < 70 ? 2000 : 1900));
   }

@@ -35,6 +35,10 @@ final class Alteration {
 
   final @Nullable TableDefinition after;
   @Nullable String charset;
+
+  /** Null unless a step set or dropped the key. */
+  @Nullable List<String> newKey;
+
   boolean destructive;
 
   /** False if the statement could not have run on this definition. */
@@ -232,6 +236,7 @@ final class Alteration {
         }
       }
     }
+    newKey = keySteps.isEmpty() ? null : key;
     if (changed || !key.equals(kept) || (!known && !keySteps.isEmpty())) {
       destructive = true;
       reports.add(() -> note(Kind.CHANGE_PRIMARY_KEY));

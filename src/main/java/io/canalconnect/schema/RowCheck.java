@@ -14,6 +14,7 @@ import io.canalconnect.change.TableId;
 import io.canalconnect.change.TableShape;
 import io.canalconnect.change.TableVersion;
 import io.canalconnect.change.Unsafe;
+import io.canalconnect.database.DatabaseSettings;
 import io.canalconnect.database.InformationSchema;
 import java.util.HashSet;
 import java.util.List;
@@ -41,7 +42,7 @@ final class RowCheck {
 
     @Nullable TableVersion version;
 
-List<SignRepair> repairs = List.of();
+    List<SignRepair> repairs = List.of();
 
     /** Of the last whole rows, if no DDL has come since. */
     long tableMapId = -1;
@@ -92,7 +93,10 @@ List<SignRepair> repairs = List.of();
     if (known != null && !table.suspect && Shapes.agree(shape, known)) {
       return accept(known, true);
     }
-    if (known != null && shapeHash().equals(table.staleShape) && hasSameWidth(known)) {
+    if (known != null
+        && shapeHash().equals(table.staleShape)
+        && hasSameWidth(known)
+        && !state.isNewerThan(position)) {
       return overrule();
     }
     TableVersion replayed = replayed();
@@ -100,10 +104,7 @@ List<SignRepair> repairs = List.of();
       return replayed;
     }
     if (known == null) {
-      boolean cut = read().filter(now -> Shapes.lacksLastColumns(shape, now)).isPresent();
-      return cut && tracking.server().logsPartialRows()
-          ? partial()
-          : accept(Shapes.define(shape, null, false), true);
+      return firstRows();
     }
     TableDefinition shown = Shapes.define(shape, known, !table.suspect);
     if (position.timestamp() < table.readAt && !tracking.server().logsPartialRows()) {
@@ -113,12 +114,18 @@ List<SignRepair> repairs = List.of();
       return lastColumnsMissing(known, shown);
     }
     boolean canalMayLag = table.unconfirmed && !table.suspect;
-if (shown.columns().size() < known.columns().size() && (rows.tableMapId() == seen.tableMapId || (canalMayLag && seen.followed)) && !isAccepted(shown)) {
-  doubt(Unsafe.PARTIAL_ROW, null, shown);
-  return null;
-}
-if (canalMayLag && hasSameWidth(known)) {
+    if (shown.columns().size() < known.columns().size()
+        && (rows.tableMapId() == seen.tableMapId || (canalMayLag && seen.followed))
+        && !isAccepted(shown)) {
+      doubt(Unsafe.PARTIAL_ROW, null, shown);
+      return null;
+    }
+    if (canalMayLag && hasSameWidth(known)) {
+      // Canal never follows a change of the key.
+      boolean onlyKeyDiffers = shown.columns().equals(known.columns());
       if (seen.followed
+          || onlyKeyDiffers
+          || table.staleShape != null
           || read().filter(now -> Differences.between(known, now).isEmpty()).isPresent()) {
         return overrule();
       }
@@ -141,6 +148,29 @@ if (canalMayLag && hasSameWidth(known)) {
   @SuppressWarnings("ReferenceEquality")
   private static boolean has(Row.@Nullable Image image, TableShape shape) {
     return image == null || image.shape() == shape || image.shape().equals(shape);
+  }
+
+  private @Nullable TableVersion firstRows() {
+    if (read().filter(now -> Shapes.lacksLastColumns(shape, now)).isPresent()
+        && tracking.server().logsPartialRows()) {
+      return partial();
+    }
+    Hints hints = state.table.hints;
+    TableDefinition shown = Shapes.define(shape, null, false);
+    TableDefinition definition = hints.withKey(shown);
+    Optional<String> ghost = hints.goneColumnIn(shown);
+    if (ghost.isPresent() && !databaseAgrees() && !isAccepted(shown)) {
+      Optional<TableDefinition> now = read().filter(this::hasSameWidth);
+      if (now.isEmpty()) {
+        doubt(Unsafe.BAD_VALUE, ghost.get(), shown);
+      }
+      definition = now.orElse(definition);
+    }
+    if (Shapes.agree(shape, definition)) {
+      return accept(definition, true);
+    }
+    tracking.observe(id, state, definition, position, true).ifPresent(publish);
+    return overrule();
   }
 
   /** The version of rows that are older than the definition, which they must not change. */
@@ -276,7 +306,7 @@ if (canalMayLag && hasSameWidth(known)) {
   private TableVersion remember(TableVersion version) {
     seen.shape = shape;
     seen.version = version;
-seen.repairs = SignRepair.between(shape, version.shape());
+    seen.repairs = SignRepair.between(shape, version.shape());
     seen.followed = true;
     return version;
   }
@@ -325,12 +355,13 @@ seen.repairs = SignRepair.between(shape, version.shape());
     } catch (ConnectException e) {
       throw new ConnectException(
           ("%s If instead DDL that never arrived left the table with just the columns %s, in this"
-                  + " order, add %s to %s, and nothing is lost.")
+                  + " order, add %s to %s, and nothing is lost. With %s set, the database settles most such doubts.")
               .formatted(
                   e.getMessage(),
                   shown.columns().stream().map(ColumnDefinition::name).toList(),
                   tracking.history().observedId(id, state, shown),
-                  SchemaSettings.ACCEPT));
+                  SchemaSettings.ACCEPT,
+                  DatabaseSettings.URL));
     }
   }
 

@@ -94,7 +94,8 @@ public final class SchemaTracker implements AutoCloseable {
   /**
    * Checks the rows of a captured table against its definition, and publishes any observed change
    * first. The version's columns stand in the order of each image's values, and its names, types
-   * and keys go before the image's own. Where Canal gave integers the wrong sign, it mends the rows.
+   * and keys go before the image's own. Where Canal gave integers the wrong sign, it mends the
+   * rows.
    *
    * @return null if the rows are to be skipped
    */
@@ -113,8 +114,10 @@ public final class SchemaTracker implements AutoCloseable {
     }
     seen.tableMapId = rows.tableMapId();
     seen.loneMarkers = tracking.server().loneMarkers();
-    for (SignRepair repair : seen.repairs) { repair.apply(rows); }
-return seen.version;
+    for (SignRepair repair : seen.repairs) {
+      repair.apply(rows);
+    }
+    return seen.version;
   }
 
   /**

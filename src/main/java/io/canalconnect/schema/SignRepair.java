@@ -16,7 +16,8 @@ record SignRepair(int place, ColumnType type) {
     List<SignRepair> repairs = new ArrayList<>();
     for (int place = 0; place < sent.columns().size(); place++) {
       ColumnType type = corrected.columns().get(place).type();
-      if (type.family() == ColumnType.Family.INTEGER && !type.equals(sent.columns().get(place).type())) {
+      if (type.family() == ColumnType.Family.INTEGER
+          && !type.equals(sent.columns().get(place).type())) {
         repairs.add(new SignRepair(place, type));
       }
     }

@@ -103,12 +103,12 @@ final class StatementEffect {
     TableDefinition before = state.table.definition;
     // MySQL logs IF NOT EXISTS even when the table exists; MariaDB does not.
     boolean maybeOld = create.ifAbsent() && !mariaDb;
-    if (maybeOld && store.has(name)) {
+    if (maybeOld && store.has(name) && !state.table.parked) {
       save(state, new Draft(name, null, List.of(Change.of(Kind.OTHER)), before, before, false));
       return;
     }
     List<Change> changes = new ArrayList<>();
-    boolean replaces = create.replace() && !state.dropped;
+    boolean replaces = (create.replace() && !state.dropped) || state.table.parked;
     if (replaces) {
       changes.add(Change.of(Kind.DROP_TABLE));
     }
@@ -214,6 +214,9 @@ final class StatementEffect {
     Alteration alteration = alteration(name, definition, table.charset, steps);
     tracking.followColumns(name, table, alteration.oldNames);
     table.charset = alteration.charset;
+    if (definition == null) {
+      table.hints.add(alteration);
+    }
     table.unconfirmed |= !Objects.equals(definition, alteration.after);
     table.suspect =
         definition != null && (!trusted || !alteration.fits || steps.contains(Step.UNPARSED));

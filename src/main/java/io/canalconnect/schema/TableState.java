@@ -61,6 +61,7 @@ final class TableState {
 
     @Nullable String reloadLabel;
     Aliases aliases = new Aliases();
+    Hints hints = new Hints();
 
     /** For a shadow table, the ALTERs that its cut-over will stand for. */
     List<String> migration = new ArrayList<>();
@@ -144,6 +145,9 @@ final class TableState {
       keepLast(table.formerColumns, 64);
     }
     table.definition = definition == null ? null : StateStore.fit(definition);
+    if (definition != null) {
+      table.hints = new Hints();
+    }
     return table.definition;
   }
 

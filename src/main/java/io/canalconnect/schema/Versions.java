@@ -60,8 +60,8 @@ record Versions(Selection selection, Charset canalCharset) {
       String type = Objects.requireNonNullElse(known.type(), sent.mysqlType());
       boolean isKey = key.contains(StateStore.lower(known.name()));
       ColumnType parsed = ColumnType.parse(type);
-boolean textAsBytes = parsed.family() == Family.TEXT && sentAsBytes(parsed, sent);
-columns.set(i, new TableShape.Column(i, known.name(), type, parsed, isKey, textAsBytes));
+      boolean textAsBytes = parsed.family() == Family.TEXT && sentAsBytes(parsed, sent);
+      columns.set(i, new TableShape.Column(i, known.name(), type, parsed, isKey, textAsBytes));
     }
     return of(new TableShape(stale.table(), List.copyOf(columns)), stale, table, schemaId);
   }
@@ -101,23 +101,26 @@ columns.set(i, new TableShape.Column(i, known.name(), type, parsed, isKey, textA
   }
 
   /** Canal decodes by the binlog's type, but takes "text or bytes" from its own. */
-private static boolean sentAsBytes(ColumnType type, TableShape.Column sent) {
-  return (Shapes.isLarge(type) || type.family() == Family.GEOMETRY)
-            ? sent.textAsBytes() || !sent.type().name().endsWith("text")
-            : sent.type().name().endsWith("binary");
-}
+  private static boolean sentAsBytes(ColumnType type, TableShape.Column sent) {
+    return (Shapes.isLarge(type) || type.family() == Family.GEOMETRY)
+        ? sent.textAsBytes() || !sent.type().name().endsWith("text")
+        : sent.type().name().endsWith("binary");
+  }
 
-private @Nullable Unsafe damage(ColumnType type, @Nullable String charset, TableShape.Column sent) {
+  private @Nullable Unsafe damage(
+      ColumnType type, @Nullable String charset, TableShape.Column sent) {
     return switch (type.family()) {
       case OTHER -> Unsafe.DAMAGED_TYPE;
-      
+
       case BINARY, GEOMETRY -> sentAsBytes(type, sent) ? null : Unsafe.DAMAGED_TYPE;
-      
+
       case TEXT -> {
         if (charset != null && CharacterSets.isWide(charset)) {
           yield Unsafe.DAMAGED_TYPE;
         }
-        yield (charset == null || CharacterSets.decodes(canalCharset, charset)) ? null : Unsafe.CHARSET;
+        yield (charset == null || CharacterSets.decodes(canalCharset, charset))
+            ? null
+            : Unsafe.CHARSET;
       }
       default -> null;
     };

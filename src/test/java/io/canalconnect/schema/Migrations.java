@@ -4,8 +4,8 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Set;
 import java.util.Random;
+import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
@@ -87,7 +87,7 @@ final class Migrations {
 
   private final Random random;
   private final boolean plain;
-private final Set<String> taken = new HashSet<>();
+  private final Set<String> taken = new HashSet<>();
 
   /**
    * @param plain only what Canal can parse, on a table that keeps its key {@code id}
@@ -120,9 +120,9 @@ private final Set<String> taken = new HashSet<>();
             .map(name -> "`" + name + "`")
             .toArray(String[]::new);
     // Canal loses a column, and stalls, when one statement frees a name and takes it again.
-taken.clear();
-taken.addAll(columns);
-String clauses =
+    taken.clear();
+    taken.addAll(columns);
+    String clauses =
         IntStream.rangeClosed(0, random.nextInt(4))
             .mapToObj(i -> clause(old.length == 0 ? NAMES : old))
             .collect(Collectors.joining(", "));
@@ -177,9 +177,11 @@ String clauses =
 
   private String newName() {
     String name = pick(NAMES);
-if (!plain) { return name; }
-String bare = name.replace("`", "");
-return "`" + (taken.add(bare) ? bare : bare + random.nextInt(1000)) + "`";
+    if (!plain) {
+      return name;
+    }
+    String bare = name.replace("`", "");
+    return "`" + (taken.add(bare) ? bare : bare + random.nextInt(1000)) + "`";
   }
 
   private String definition() {

@@ -154,6 +154,31 @@ class RowsTest {
     assertThat(feed.history).hasSize(2);
   }
 
+  @Test
+  void keepsTheKeyThatDdlSetThoughCanalReportsTheOldOne() {
+    feed.ddl(
+        "ALTER TABLE t DROP PRIMARY KEY, ADD PRIMARY KEY (x)",
+        "ALTER TABLE t RENAME COLUMN x TO b");
+    assertThat(feed.insert("t", WHOLE).shape().columns())
+        .extracting(TableShape.Column::key)
+        .containsExactly(false, false, true);
+    feed.restart().ddl("ALTER TABLE t ADD c INT");
+    assertThat(feed.insert("t", WHOLE + "; c int").shape().columns())
+        .extracting(TableShape.Column::key)
+        .containsExactly(false, false, true, false);
+    assertThat(columns(feed.last().after())).isEqualTo("id int; a int; *b int; c int");
+  }
+
+  @Test
+  void stopsWhenTheFirstRowStillHasADroppedColumn() {
+    feed.ddl("ALTER TABLE t DROP COLUMN IF EXISTS a");
+    assertThatThrownBy(() -> feed.insert("t", "*id int; a int"))
+        .hasMessageContaining("column a")
+        .hasMessageContaining("stale");
+    feed.ddl("ALTER TABLE t ADD a INT");
+    assertThat(names(feed.insert("t", "*id int; a int"))).containsExactly("id", "a");
+  }
+
   @ParameterizedTest
   @ValueSource(strings = {"binlog.000001", "replica.000009"})
   void changesNothingOnAReplay(String file) {
@@ -240,6 +265,8 @@ class RowsTest {
   void dropsATableThatNoShadowReplaced() {
     feed.ddl(CREATE, "RENAME TABLE t TO _t_old", "DROP TABLE _t_old");
     assertThat(summaries(feed.history)).containsExactly("t: create_table", "!t: drop_table");
+    assertThat(summaries(feed.ddl(CREATE, "RENAME TABLE t TO _t_old", CREATE)))
+        .containsExactly("!t: drop_table, create_table");
   }
 
   @Test

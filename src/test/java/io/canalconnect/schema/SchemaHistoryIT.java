@@ -223,8 +223,10 @@ class SchemaHistoryIT {
           "CREATE TABLE t (id INT PRIMARY KEY, a INT UNSIGNED, b TINYINT, c SMALLINT UNSIGNED, d TEXT)",
           "ALTER TABLE t DROP a, MODIFY d LONG VARCHAR",
           "INSERT INTO t VALUES (1, -128, 65535, '水')");
-      assertThat(values(pipeline, "t", 1)).containsExactly("{\"id\":1,\"b\":-128,\"c\":65535,\"d\":\"水\"}");
-      assertThat(Stack.worker().log()).contains("Canal's definition of " + pipeline.name() + ".t is out of date");
+      assertThat(values(pipeline, "t", 1))
+          .containsExactly("{\"id\":1,\"b\":-128,\"c\":65535,\"d\":\"水\"}");
+      assertThat(Stack.worker().log())
+          .contains("Canal's definition of " + pipeline.name() + ".t is out of date");
     }
   }
 

@@ -1,0 +1,71 @@
+package io.canalconnect.schema;
+
+import io.canalconnect.change.ColumnDefinition;
+import io.canalconnect.change.SchemaChange.Change;
+import io.canalconnect.change.SchemaChange.Kind;
+import io.canalconnect.change.TableDefinition;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What ALTERs told of a table whose columns are still unknown. Its first rows are held against it,
+ * because Canal does not follow every ALTER.
+ */
+final class Hints {
+  private static final int MAX_GONE = 256;
+
+  /** Dropped and renamed columns, in lower case. */
+  List<String> gone = new ArrayList<>();
+
+  @Nullable List<String> key;
+
+  void add(Alteration alteration) {
+    Map<String, String> renamed = new HashMap<>();
+    Set<String> names = new LinkedHashSet<>(gone);
+    for (Change change : alteration.changes) {
+      if (change.kind() == Kind.DROP_COLUMN && change.column() != null) {
+        names.add(StateStore.lower(change.column()));
+      }
+    }
+    alteration.oldNames.forEach(
+        (name, olds) -> olds.forEach(old -> renamed.put(StateStore.lower(old), name)));
+    names.addAll(renamed.keySet());
+    alteration.oldNames.keySet().forEach(name -> names.remove(StateStore.lower(name)));
+    // A clause that was not understood may have added any of them again.
+    boolean unparsed = alteration.changes.contains(Change.of(Kind.UNPARSED));
+    gone = unparsed ? List.of() : names.stream().limit(MAX_GONE).toList();
+    if (alteration.newKey != null || key == null) {
+      key = alteration.newKey;
+    } else {
+      key = key.stream().map(name -> renamed.getOrDefault(StateStore.lower(name), name)).toList();
+    }
+  }
+
+  Optional<String> goneColumnIn(TableDefinition shown) {
+    return shown.columns().stream()
+        .map(ColumnDefinition::name)
+        .filter(name -> gone.contains(StateStore.lower(name)))
+        .findFirst();
+  }
+
+  TableDefinition withKey(TableDefinition shown) {
+    if (key == null) {
+      return shown;
+    }
+    Map<String, ColumnDefinition> columns = Differences.byName(shown);
+    List<String> names =
+        key.stream()
+            .map(columns::get)
+            .filter(Objects::nonNull)
+            .map(ColumnDefinition::name)
+            .toList();
+    return new TableDefinition(shown.name(), shown.columns(), names);
+  }
+}
