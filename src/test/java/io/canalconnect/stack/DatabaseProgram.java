@@ -54,6 +54,8 @@ final class DatabaseProgram {
                     USER,
                     "--datadir=" + data,
                     "--skip-test-db",
+                    // Keeps the script from changing the owner of the system's PAM helper.
+                    "--rpm",
                     SMALL_LOG));
           }
         });
