@@ -14,7 +14,9 @@ import io.canalconnect.schema.SchemaSettings;
 import io.canalconnect.snapshot.SnapshotSettings;
 import java.util.HashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
+import java.util.regex.Pattern;
 import org.apache.kafka.common.config.ConfigDef;
 import org.jspecify.annotations.Nullable;
 
@@ -28,6 +30,11 @@ final class SourceConfig {
   private static final String OWN_PREFIX = "destination.";
 
   private static final String TOLERANCE = "errors.tolerance";
+
+  /** Keys that are meant to keep data out of Kafka, as Debezium's are, and must not be ignored. */
+  private static final Pattern FILTER_KEY =
+      Pattern.compile(
+          "(table|column)s?\\..*|database\\.(in|ex)clude.*|database\\.(white|black)list");
 
   /** All settings of one destination, checked. */
   record Destination(
@@ -63,8 +70,8 @@ final class SourceConfig {
     return definition;
   }
 
-  SourceConfig(Map<String, String> values) {
-    this.values = values;
+  SourceConfig(Map<String, String> typed) {
+    values = respelled(typed);
     Settings settings = new Settings(definition, values);
     names = settings.items(DESTINATIONS);
     if (names.isEmpty()) {
@@ -123,6 +130,28 @@ final class SourceConfig {
         database,
         new FormatSettings(settings, name, names.size() > 1, schema.charset(), unsafe),
         new SnapshotSettings(settings, database));
+  }
+
+  /** Reads the connector's own keys in any letter case, and with stray spaces. */
+  private Map<String, String> respelled(Map<String, String> typed) {
+    Map<String, String> result = new HashMap<>();
+    typed.forEach(
+        (key, value) -> {
+          String plain = key.strip().toLowerCase(Locale.ROOT);
+          boolean known = definition.names().contains(plain);
+          if (!known && FILTER_KEY.matcher(plain).matches()) {
+            throw new InvalidSetting(
+                key,
+                "this connector has no such setting. It has "
+                    + definition.names().stream().filter(FILTER_KEY.asMatchPredicate()).toList()
+                    + ".");
+          }
+          if (known && result.containsKey(plain)) {
+            throw new InvalidSetting(plain, "it is set twice, in two spellings.");
+          }
+          result.put(known ? plain : key, value);
+        });
+    return result;
   }
 
   /** The setting that {@code key} sets for this destination alone, if any. */

@@ -69,6 +69,38 @@ class CanalSourceConnectorTest {
     assertThat(errors().get(key)).contains(message);
   }
 
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      value = {
+        "column.mask.list|email|match no database.table.column",
+        "column.exclude.list|users\\.email|Give every part",
+        "column.exclude.list|shop.`users`.email|Leave out quotes",
+        "table.exclude.list|secrets|match no database.table",
+        "table.exclude.list|[\"shop.a\",\"shop.b\"]|Leave out quotes",
+        "table.include.list|shop.a;shop.b|check the separators",
+        "table.include.list|shop.a\uff0cshop.b|check the separators",
+        "table.include.list|shop\\\\..*|one backslash",
+        "message.key.columns|shop.a:id,shop.b:id|check the separators",
+        "table.routes|shop_\\d+\\.(.*):shop.$1|plain database.table",
+        "topic.template|..|single quotes",
+        "topic.template|$prefix.$table|not a topic's name",
+        "heartbeat.topic|shop.schema-history|must differ",
+        "column.mask.with.12.chars|shop.users.email|no such setting",
+        "database.exclude.list|hr|table.exclude.list"
+      })
+  void refusesWhatWouldSilentlyDoSomethingElse(String key, String value, String message) {
+    putsEachErrorOnItsKey(key, value, message);
+  }
+
+  @Test
+  void readsKeysInAnyCaseAndWithSpaces() {
+    config.put("Column.Mask.List ", ".*\\.email");
+    assertThat(errors()).containsOnlyKeys("column.mask.secret");
+    config.put("column.mask.list", "");
+    assertThat(errors().get("column.mask.list")).contains("set twice");
+  }
+
   @Test
   void maskingNeedsASecret() {
     config.put("column.mask.list", ".*\\.email");

@@ -66,11 +66,11 @@ public final class Selection {
   }
 
   public Selection(Settings settings) {
-    includedTables = settings.patterns(TABLE_INCLUDE);
-    excludedTables = settings.patterns(TABLE_EXCLUDE);
-    includedColumns = settings.patterns(COLUMN_INCLUDE);
-    excludedColumns = settings.patterns(COLUMN_EXCLUDE);
-    maskedColumns = settings.patterns(COLUMN_MASK);
+    includedTables = NamePattern.TABLE.list(settings, TABLE_INCLUDE);
+    excludedTables = NamePattern.TABLE.list(settings, TABLE_EXCLUDE);
+    includedColumns = NamePattern.COLUMN.list(settings, COLUMN_INCLUDE);
+    excludedColumns = NamePattern.COLUMN.list(settings, COLUMN_EXCLUDE);
+    maskedColumns = NamePattern.COLUMN.list(settings, COLUMN_MASK);
   }
 
   public boolean captures(TableId table) {

@@ -2,6 +2,7 @@ package io.canalconnect.format;
 
 import io.canalconnect.change.TableShape;
 import io.canalconnect.config.InvalidSetting;
+import io.canalconnect.config.NamePattern;
 import io.canalconnect.config.Settings;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -27,7 +28,7 @@ final class KeyColumns {
               .map(column -> Settings.pattern(SETTING, column))
               .toList();
       if (colon > 0 && !columns.isEmpty()) {
-        rules.add(new Rule(Settings.pattern(SETTING, rule.substring(0, colon)), columns));
+        rules.add(new Rule(NamePattern.TABLE.compile(SETTING, rule.substring(0, colon)), columns));
       } else if (!rule.isBlank()) {
         throw new InvalidSetting(
             SETTING,

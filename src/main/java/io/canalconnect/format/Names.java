@@ -19,6 +19,11 @@ final class Names {
     if (legal.equals(name) && name.length() <= MAX_TOPIC_LENGTH && !name.matches("\\.{0,2}")) {
       return name;
     }
+    return hashed(legal, name);
+  }
+
+  /** A topic's name that only {@code name} leads to. */
+  static String hashed(String legal, String name) {
     return withHash(
         legal.substring(0, Math.min(legal.length(), MAX_TOPIC_LENGTH - HASH_DIGITS - 1)), name);
   }

@@ -65,6 +65,7 @@ final class TableLayout {
   TableLayout(TableVersion version, FormatSettings settings, IntFunction<ValueType> types) {
     this.version = version;
     this.settings = settings;
+    settings.topics.claim(version.shape().table());
     TableShape shape = version.shape();
     target = settings.topics.of(shape.table());
     int[] key = settings.keyColumns.of(shape);
@@ -157,6 +158,11 @@ final class TableLayout {
   private Schema keySchema() {
     SchemaBuilder key = struct("Key", keyColumns);
     if (target.origin() != null) {
+      if (key.field(ORIGIN_FIELD) != null) {
+        throw new ConnectException(
+            "Table %s is merged with others, so its key gains %s, but has a column of that name. Choose another key with %s; Canal still holds the change."
+                .formatted(version.shape().table(), ORIGIN_FIELD, KeyColumns.SETTING));
+      }
       key.field(ORIGIN_FIELD, Schema.STRING_SCHEMA);
     }
     return key.build();

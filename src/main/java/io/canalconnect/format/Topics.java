@@ -5,15 +5,21 @@ import static org.apache.kafka.common.config.ConfigDef.Importance.LOW;
 import static org.apache.kafka.common.config.ConfigDef.Importance.MEDIUM;
 import static org.apache.kafka.common.config.ConfigDef.Type.STRING;
 
+import io.canalconnect.change.BoundedCache;
 import io.canalconnect.change.TableId;
 import io.canalconnect.config.InvalidSetting;
+import io.canalconnect.config.NamePattern;
 import io.canalconnect.config.Settings;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.apache.kafka.common.config.ConfigDef;
+import org.apache.kafka.connect.errors.ConnectException;
 import org.jspecify.annotations.Nullable;
 
 /** Where one destination's records go. */
@@ -43,6 +49,12 @@ final class Topics {
   private final String template;
   private final boolean mergesDestinations;
   private final List<Route> routes;
+
+  /** The history's and the heartbeat's topics, which no table may have. */
+  private final Set<String> reserved = new HashSet<>();
+
+  /** Who has each topic, by its name as Kafka compares it. */
+  private final Map<String, Target> claims = new BoundedCache<>();
 
   static void define(ConfigDef definition) {
     definition
@@ -92,12 +104,14 @@ final class Topics {
     }
     template = settings.text(TEMPLATE).isEmpty() ? DEFAULT_TEMPLATE : settings.text(TEMPLATE);
     fill(TEMPLATE, template, new TableId("", ""));
-    mergesDestinations =
-        severalDestinations
-            && !template.toLowerCase(Locale.ROOT).matches(".*\\$\\{\\s*destination.*");
+    mergesDestinations = severalDestinations && !uses("destination");
     history = fill(HISTORY, settings.required(HISTORY, "Remove it to get the default."), null);
     heartbeat =
         fill(HEARTBEAT, settings.required(HEARTBEAT, "Remove it to get the default."), null);
+    reserved.add(folded(history));
+    if (!reserved.add(folded(heartbeat))) {
+      throw new InvalidSetting(HEARTBEAT, "it must differ from " + HISTORY + ".");
+    }
     routes = settings.items(ROUTES).stream().map(Topics::route).toList();
   }
 
@@ -118,12 +132,54 @@ final class Topics {
     return qualifier + name;
   }
 
+  /**
+   * Stops before two tables meet in one topic by accident, or in two that Kafka cannot tell apart:
+   * it refuses to create the second, and Connect then waits for ever.
+   */
+  void claim(TableId table) {
+    Target target = of(table);
+    Target other = claims.putIfAbsent(folded(target.topic), target);
+    if (other == null || other.table.equals(target.table)) {
+      return;
+    }
+    boolean meantForOneTable =
+        uses("database")
+            && uses("table")
+            && target.topic.equals(fill(TEMPLATE, template, target.table));
+    if (meantForOneTable || !other.topic.equals(target.topic)) {
+      throw new ConnectException(
+          "Topic %s of table %s collides with topic %s of table %s; Kafka takes '.' and '_' for the same. Give %s another name in %s, or exclude it, before you restart the task. Canal still holds the change."
+              .formatted(target.topic, table, other.topic, other.table, table, ROUTES));
+    }
+  }
+
+  private static String folded(String topic) {
+    return topic.replace('.', '_');
+  }
+
+  private boolean uses(String variable) {
+    return VARIABLE
+        .matcher(template)
+        .results()
+        .anyMatch(found -> found.group(1).strip().equalsIgnoreCase(variable));
+  }
+
   private String fill(String key, String text, @Nullable TableId table) {
-    return Names.topic(
-        VARIABLE
-            .matcher(text)
-            .replaceAll(
-                variable -> Matcher.quoteReplacement(value(key, variable.group(1), table))));
+    // Such a text would send all tables to one topic with a strange name.
+    String outline = VARIABLE.matcher(text).replaceAll("x");
+    if (!outline.matches("[\\w.-]+") || outline.endsWith(".")) {
+      throw new InvalidSetting(
+          key,
+          "'%s' is not a topic's name with variables such as ${prefix}. In a shell, put it in single quotes."
+              .formatted(text));
+    }
+    String topic =
+        Names.topic(
+            VARIABLE
+                .matcher(text)
+                .replaceAll(
+                    variable -> Matcher.quoteReplacement(value(key, variable.group(1), table))));
+    return table != null && reserved.contains(folded(topic)) ? Names.hashed(topic, topic) : topic;
   }
 
   private String value(String key, String variable, @Nullable TableId table) {
@@ -149,7 +205,13 @@ final class Topics {
           ROUTES,
           "'" + text + "' is not regex:database.table, such as shop_\\d+\\.orders:shop.orders.");
     }
+    if (text.matches(".*:.*\\$[\\d{][^:]*")) {
+      throw new InvalidSetting(
+          ROUTES,
+          "'" + text + "' must end in a plain database.table. Write one pair for each table.");
+    }
     return new Route(
-        Settings.pattern(ROUTES, parts.group(1)), new TableId(parts.group(2), parts.group(3)));
+        NamePattern.TABLE.compile(ROUTES, parts.group(1)),
+        new TableId(parts.group(2), parts.group(3)));
   }
 }

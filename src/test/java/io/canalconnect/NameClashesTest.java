@@ -1,0 +1,89 @@
+package io.canalconnect;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.canalconnect.change.ColumnType;
+import io.canalconnect.change.Position;
+import io.canalconnect.change.Row;
+import io.canalconnect.change.TableId;
+import io.canalconnect.change.TableShape;
+import io.canalconnect.change.TableVersion;
+import io.canalconnect.format.Format;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+
+class NameClashesTest {
+  @Test
+  void topicsThatKafkaCannotTellApartStopTheTask() {
+    Format format = format(Map.of());
+    topic(format, "shop", "eu_orders", "id");
+    assertThat(topic(format, "shop", "eu_orders", "code")).isEqualTo("p.shop.eu_orders");
+    assertThatThrownBy(() -> topic(format, "shop_eu", "orders", "id"))
+        .hasMessageContainingAll("p.shop_eu.orders", "p.shop.eu_orders", "table.routes");
+  }
+
+  @Test
+  void tablesShareATopicOnlyByChoice() {
+    Format plain = format(Map.of());
+    topic(plain, "a.b", "c", "id");
+    assertThatThrownBy(() -> topic(plain, "a", "b.c", "id")).hasMessageContaining("collides");
+
+    for (Map<String, String> choice :
+        List.of(Map.of("table.routes", ".*:all.t"), Map.of("topic.template", "${table}"))) {
+      Format format = format(choice);
+      assertThat(topic(format, "a", "t", "id")).isEqualTo(topic(format, "b", "t", "id"));
+    }
+  }
+
+  @Test
+  void aTableNeverGetsTheHeartbeatsTopic() {
+    Format format = format(Map.of("topic.template", "${prefix}.${table}"));
+    assertThat(topic(format, "shop", "heartbeat", "id")).matches("p\\.heartbeat_[0-9a-f]{8}");
+  }
+
+  @Test
+  void aMergedTableCannotHaveAKeyColumnNamedLikeItsOrigin() {
+    Format format = format(Map.of("table.routes", ".*:all.t"));
+    assertThatThrownBy(() -> topic(format, "shop", "t", "__origin"))
+        .hasMessageContainingAll("shop.t", "message.key.columns");
+  }
+
+  private static Format format(Map<String, String> more) {
+    Map<String, String> settings = new HashMap<>(more);
+    settings.putAll(
+        Map.of(
+            "canal.servers",
+            "127.0.0.1:1",
+            "canal.destinations",
+            "d",
+            "canal.time.zone",
+            "UTC",
+            "topic.prefix",
+            "p"));
+    return new SourceConfig(settings).destination("d").format().newFormat();
+  }
+
+  /** Where a row of a table with this key column goes. */
+  private static String topic(Format format, String database, String table, String key) {
+    ColumnType type = ColumnType.parse("int");
+    TableShape shape =
+        new TableShape(
+            new TableId(database, table),
+            List.of(new TableShape.Column(0, key, "int", type, true, false)));
+    List<String> topics = new ArrayList<>();
+    format
+        .writerFor(
+            new TableVersion(
+                shape, null, List.of(new TableVersion.Column(type, false, false, null))))
+        .writeSnapshot(
+            new Row.Image(shape, new String[] {"1"}),
+            0,
+            new Position(1, "binlog.000001", 4, "", 0),
+            (row, step, message) -> topics.add(message.topic()));
+    return topics.get(0);
+  }
+}
