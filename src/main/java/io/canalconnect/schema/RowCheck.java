@@ -121,7 +121,8 @@ final class RowCheck {
       return null;
     }
     if (canalMayLag && hasSameWidth(known)) {
-      // Canal never follows a change of the key.
+      // Canal keeps reporting the old key after an ALTER replaces it.
+
       boolean onlyKeyDiffers = shown.columns().equals(known.columns());
       if (seen.followed
           || onlyKeyDiffers
