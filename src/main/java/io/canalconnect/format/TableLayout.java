@@ -179,7 +179,7 @@ final class TableLayout {
       // The cause is dropped, because its message quotes the value.
       throw new UnsafeValue(Unsafe.BAD_VALUE, null);
     }
-    if (value == null && column.required) {
+    if (value == null && (column.required || (text != null && keyColumns.contains(column)))) {
       throw text == null
           ? new UnsafeValue(Unsafe.BAD_VALUE, null)
           : new UnsafeValue(Unsafe.ZERO_DATE_KEY, epoch(column));

@@ -56,6 +56,22 @@ class SelectionIT {
   }
 
   @Test
+  void aZeroDateInAChosenKeyIsUnsafe() {
+    try (Pipeline pipeline =
+        Stack.pipeline("filters").set("message.key.columns", ".*\\.t:due").start()) {
+      pipeline.sql(
+          "SET sql_mode=''",
+          "CREATE TABLE t (id INT PRIMARY KEY, due DATE)",
+          "INSERT INTO t VALUES (1,NULL)",
+          "INSERT INTO t VALUES (2,'2022-00-09')");
+      assertThat(pipeline.connector().awaitFailure()).contains("column due", "zero_date_key");
+      assertThat(pipeline.topic("t").read())
+          .extracting(Message::summary)
+          .containsExactly("+I {\"due\":null} {\"id\":1,\"due\":null}");
+    }
+  }
+
+  @Test
   void aMaskedValueIsAKeyedHashInKeyAndValue() throws GeneralSecurityException {
     Mac mac = Mac.getInstance("HmacSHA256");
     mac.init(new SecretKeySpec("pepper".getBytes(StandardCharsets.UTF_8), "HmacSHA256"));
