@@ -9,6 +9,7 @@ import io.canalconnect.stack.Stack;
 import io.canalconnect.stack.Wait;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import org.junit.jupiter.api.Test;
 
 class NamesIT {
@@ -61,6 +62,25 @@ class NamesIT {
       JsonNode definition = History.describing(pipeline, row);
       assertThat(definition.get("database").asText()).isEqualTo(database);
       assertThat(definition.get("table").asText()).isEqualTo("cart.v2");
+    }
+  }
+
+  @Test
+  void aTopicThatKafkaWouldRefuseStopsTheTaskUntilItIsRouted() {
+    try (Pipeline pipeline = Stack.pipeline("collide").start()) {
+      String eu = pipeline.name() + "_eu";
+      pipeline.sql(
+          "CREATE TABLE eu_orders (id INT PRIMARY KEY)",
+          "INSERT INTO eu_orders VALUES (1)",
+          "CREATE DATABASE " + eu,
+          "CREATE TABLE " + eu + ".orders (id INT PRIMARY KEY)",
+          "INSERT INTO " + eu + ".orders VALUES (2)");
+      assertThat(pipeline.connector().awaitFailure()).contains("collides", "table.routes");
+
+      pipeline.connector().update(Map.of("table.routes", eu + "\\.orders:europe.orders"));
+      assertThat(Stack.broker().topic(pipeline.name() + ".europe.orders").await(1))
+          .extracting(row -> row.value().get("id").intValue())
+          .containsOnly(2);
     }
   }
 

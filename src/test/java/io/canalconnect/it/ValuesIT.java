@@ -93,6 +93,16 @@ class ValuesIT {
   }
 
   @Test
+  void labelsThatTheDatabaseGarbledAreNotPublished() {
+    try (Pipeline old = Stack.pipeline("garbled")) {
+      old.sql("CREATE TABLE t (mood ENUM('🙂','🙁')) CHARSET utf8mb4 COLLATE utf8mb4_bin")
+          .start()
+          .sql("INSERT INTO t VALUES (2)");
+      assertThat(old.connector().awaitFailure()).contains("column mood", "garbled_label");
+    }
+  }
+
+  @Test
   void bytesAreKeptAndEmptyIsNotNull() {
     assertThat(
             rows(

@@ -35,6 +35,8 @@ class WrongSettingsIT {
       assertThat(Stack.worker().validate(pipeline.config())).isEmpty();
       assertThat(Stack.worker().validate(pipeline.set("canal.time.zone", "Mars/Olympus").config()))
           .containsOnlyKeys("canal.time.zone");
+      assertThat(Stack.worker().validate(pipeline.set("column.blacklist", "a.b.c").config()))
+          .containsOnlyKeys("column.blacklist");
     }
   }
 }
