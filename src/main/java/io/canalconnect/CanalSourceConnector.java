@@ -1,16 +1,12 @@
 package io.canalconnect;
 
-import io.canalconnect.config.InvalidSetting;
 import io.canalconnect.delivery.OffsetStore;
 import java.util.HashMap;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import org.apache.kafka.common.config.Config;
 import org.apache.kafka.common.config.ConfigDef;
-import org.apache.kafka.common.config.ConfigException;
-import org.apache.kafka.common.config.ConfigValue;
 import org.apache.kafka.connect.connector.Task;
 import org.apache.kafka.connect.source.ConnectorTransactionBoundaries;
 import org.apache.kafka.connect.source.ExactlyOnceSupport;
@@ -65,19 +61,7 @@ public final class CanalSourceConnector extends SourceConnector {
 
   @Override
   public Config validate(Map<String, String> props) {
-    Map<String, ConfigValue> results = new LinkedHashMap<>(config().validateAll(props));
-    if (results.values().stream().allMatch(result -> result.errorMessages().isEmpty())) {
-      try {
-        check(props);
-      } catch (InvalidSetting e) {
-        results.computeIfAbsent(e.key(), ConfigValue::new).addErrorMessage(e.getMessage());
-      } catch (ConfigException e) {
-        results
-            .computeIfAbsent(SourceConfig.DESTINATIONS, ConfigValue::new)
-            .addErrorMessage(e.getMessage());
-      }
-    }
-    return new Config(List.copyOf(results.values()));
+    return Validation.of(props);
   }
 
   @Override

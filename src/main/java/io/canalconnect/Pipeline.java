@@ -4,10 +4,13 @@ import io.canalconnect.canal.CanalSession;
 import io.canalconnect.capture.Capture;
 import io.canalconnect.capture.PreparedTransactions;
 import io.canalconnect.change.Batch;
+import io.canalconnect.config.UnsafePolicy;
 import io.canalconnect.delivery.Delivery;
 import io.canalconnect.delivery.Journal;
 import io.canalconnect.delivery.Offset;
 import io.canalconnect.delivery.OffsetStore;
+import io.canalconnect.monitor.DestinationMetrics;
+import io.canalconnect.monitor.StallWatch;
 import io.canalconnect.schema.SchemaTracker;
 import io.canalconnect.snapshot.Snapshot;
 import java.util.List;
@@ -20,6 +23,9 @@ final class Pipeline implements AutoCloseable {
   private final Delivery delivery;
   private final CanalSession session;
   private final Snapshot snapshot;
+  private final UnsafePolicy unsafe;
+  private final StallWatch watch;
+  private final DestinationMetrics metrics;
   private boolean streaming;
   private boolean busy;
 
@@ -51,9 +57,13 @@ final class Pipeline implements AutoCloseable {
             tracker::captures,
             prepared::rows,
             onBatch);
-    Capture capture = new Capture(tracker, config.format(), config.unsafe(), prepared, snapshot);
-    delivery = new Delivery(store, stored, journal, capture, wholeTransactions);
     session = new CanalSession(config.name(), config.canal(), stored.hasPosition(), onBatch);
+    unsafe = config.unsafe();
+    watch = new StallWatch(config.name(), config.database());
+    metrics = new DestinationMetrics(watch, session::isConnected, session::reconnects);
+    Capture capture = new Capture(tracker, config.format(), unsafe, prepared, snapshot, metrics);
+    delivery = new Delivery(store, stored, journal, capture, wholeTransactions);
+    metrics.open(connector, config.name());
   }
 
   List<SourceRecord> poll() {
@@ -64,11 +74,17 @@ final class Pipeline implements AutoCloseable {
     } else if (closed && streaming) {
       session.close();
     }
+    if (closed) {
+      // A stream that is meant to be closed neither lags nor is down.
+      metrics.close();
+    }
     Batch batch = !closed && delivery.wantsBatch() ? session.poll() : null;
     if (batch != null) {
+      watch.onBatch(batch);
       delivery.receive(batch);
     }
     busy = batch != null && session.hasBatch();
+    metrics.update(delivery.unacknowledgedBatches(), delivery.skippedReplays(), unsafe.passed());
     return delivery.poll(session::acknowledge);
   }
 
@@ -84,6 +100,7 @@ final class Pipeline implements AutoCloseable {
   @Override
   public void close() {
     session.close();
+    metrics.close();
     snapshot.close();
     tracker.close();
   }

@@ -5,6 +5,7 @@ import static org.apache.kafka.common.config.ConfigDef.Type.STRING;
 
 import io.canalconnect.canal.CanalSettings;
 import io.canalconnect.config.InvalidSetting;
+import io.canalconnect.config.Presentation;
 import io.canalconnect.config.Selection;
 import io.canalconnect.config.Settings;
 import io.canalconnect.config.UnsafePolicy;
@@ -18,6 +19,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.regex.Pattern;
 import org.apache.kafka.common.config.ConfigDef;
+import org.apache.kafka.common.config.ConfigValue;
 import org.jspecify.annotations.Nullable;
 
 /** The source connector's settings, and each destination's view of them. */
@@ -27,7 +29,8 @@ final class SourceConfig {
   /** The connector's own word to a task: which destinations are its share. */
   static final String TASK_DESTINATIONS = "task.destinations";
 
-  private static final String OWN_PREFIX = "destination.";
+  static final String VALIDATE = "validate.connections";
+  static final String OWN_PREFIX = "destination.";
 
   private static final String TOLERANCE = "errors.tolerance";
 
@@ -50,6 +53,7 @@ final class SourceConfig {
   private final Map<String, String> values;
   private final ConfigDef definition = definition();
   private final List<String> names;
+  private final boolean validatesConnections;
 
   static ConfigDef definition() {
     ConfigDef definition =
@@ -67,13 +71,20 @@ final class SourceConfig {
     UnsafePolicy.define(definition);
     DatabaseSettings.define(definition);
     SnapshotSettings.define(definition);
-    return definition;
+    definition.define(
+        VALIDATE,
+        ConfigDef.Type.BOOLEAN,
+        true,
+        ConfigDef.Importance.LOW,
+        "Whether validation, which Connect also runs on each create and update, connects to Canal and `database.url`. Turn it off to save settings while they are down.");
+    return Presentation.of(definition);
   }
 
   SourceConfig(Map<String, String> typed) {
     values = respelled(typed);
     Settings settings = new Settings(definition, values);
     names = settings.items(DESTINATIONS);
+    validatesConnections = !Boolean.FALSE.equals(settings.getBoolean(VALIDATE));
     if (names.isEmpty()) {
       throw new InvalidSetting(
           DESTINATIONS,
@@ -93,10 +104,10 @@ final class SourceConfig {
       if (key.startsWith(OWN_PREFIX)
           && names.stream().noneMatch(name -> ownKey(name, key) != null)) {
         throw new InvalidSetting(
-            DESTINATIONS,
-            "'"
-                + key
-                + "' is not destination.NAME.KEY with a NAME from "
+            key,
+            "it is not destination.NAME.KEY with a NAME from "
+                + DESTINATIONS
+                + " "
                 + names
                 + " and a KEY of this connector.");
       }
@@ -105,6 +116,10 @@ final class SourceConfig {
 
   List<String> names() {
     return names;
+  }
+
+  boolean validatesConnections() {
+    return validatesConnections;
   }
 
   Destination destination(String name) {
@@ -116,6 +131,11 @@ final class SourceConfig {
             merged.put(own, value);
           }
         });
+    for (ConfigValue value : definition.validate(merged)) {
+      if (!value.errorMessages().isEmpty()) {
+        throw new InvalidSetting(value.name(), value.errorMessages().get(0));
+      }
+    }
     Settings settings = new Settings(definition, merged);
     CanalSettings canal = new CanalSettings(settings);
     UnsafePolicy unsafe = new UnsafePolicy(settings);

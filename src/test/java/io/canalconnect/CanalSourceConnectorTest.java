@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
 import org.apache.kafka.common.config.ConfigValue;
@@ -22,6 +23,8 @@ class CanalSourceConnectorTest {
               "a",
               "canal.time.zone",
               "UTC",
+              "validate.connections",
+              "false",
               "topic.prefix",
               "shop"));
 
@@ -99,6 +102,41 @@ class CanalSourceConnectorTest {
     assertThat(errors()).containsOnlyKeys("column.mask.secret");
     config.put("column.mask.list", "");
     assertThat(errors().get("column.mask.list")).contains("set twice");
+  }
+
+  @Test
+  void reportsAllErrorsAtOnce() {
+    config.put("canal.destinations", "a,b");
+    config.put("topic.template", "${prefix}.${destination}.${table}");
+    Map<String, String> wrong =
+        Map.of(
+            "canal.servers", "canal",
+            "canal.time.zone", "",
+            "canal.timeout.ms", "soon",
+            "row.kinds", "+X",
+            "destination.a.canal.batch.size", "many",
+            "destination.b.canal.time.zone", "Mars/Olympus",
+            "destination.c.canal.charset", "UTF-8");
+    config.putAll(wrong);
+    assertThat(errors()).containsOnlyKeys(wrong.keySet());
+  }
+
+  @Test
+  void recommendsOnlyChoicesThatExist() {
+    Map<String, List<Object>> choices = new HashMap<>();
+    connector
+        .validate(config)
+        .configValues()
+        .forEach(value -> choices.put(value.name(), value.recommendedValues()));
+    assertThat(choices.get("snapshot.mode")).containsExactly("never", "initial", "initial_only");
+    choices.forEach(
+        (key, values) -> {
+          for (Object value : values) {
+            config.put(key, value.toString());
+            assertThat(errors().getOrDefault(key, "")).doesNotContain("is not one of");
+            config.remove(key);
+          }
+        });
   }
 
   @Test

@@ -47,15 +47,16 @@ final class CanalConnection implements Closeable {
   private byte[] buffer = new byte[0];
 
   /** Connects the socket, which another thread may close to cut the attempt short. */
-  CanalConnection(Socket socket, Address address, String destination, CanalSettings settings)
+  CanalConnection(
+      Socket socket, Address address, String destination, CanalSettings settings, int timeoutMillis)
       throws IOException {
     this.socket = socket;
     this.address = address;
     this.destination = destination;
     this.settings = settings;
     socket.setTcpNoDelay(true);
-    socket.setSoTimeout(settings.timeoutMillis);
-    socket.connect(new InetSocketAddress(address.host(), address.port()), settings.timeoutMillis);
+    socket.setSoTimeout(timeoutMillis);
+    socket.connect(new InetSocketAddress(address.host(), address.port()), timeoutMillis);
     in = new DataInputStream(new BufferedInputStream(socket.getInputStream()));
     out = new DataOutputStream(new BufferedOutputStream(socket.getOutputStream()));
   }
@@ -81,7 +82,7 @@ final class CanalConnection implements Closeable {
     read(PacketType.ACK);
   }
 
-  /** Subscribes, and has Canal hand out again all that is unacknowledged. */
+  /** Moves nothing. Under any other client id it would leave a cursor that pins Canal for good. */
   void subscribe() throws IOException {
     // Any filter here would replace the server's own for good.
     write(
@@ -89,6 +90,10 @@ final class CanalConnection implements Closeable {
         Sub.newBuilder().setDestination(destination).setClientId(CLIENT_ID).build());
     out.flush();
     read(PacketType.ACK);
+  }
+
+  /** Has Canal hand out again all that is unacknowledged. */
+  void rollBack() throws IOException {
     write(
         PacketType.CLIENTROLLBACK,
         ClientRollback.newBuilder().setDestination(destination).setClientId(CLIENT_ID).build());

@@ -11,6 +11,7 @@ import java.util.concurrent.ArrayBlockingQueue;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.LockSupport;
 import org.apache.kafka.connect.errors.ConnectException;
 import org.jspecify.annotations.Nullable;
@@ -36,6 +37,8 @@ public final class CanalSession implements AutoCloseable {
   private final BlockingQueue<Batch> batches = new ArrayBlockingQueue<>(2);
   private final Queue<Batch.Ack> acks = new ConcurrentLinkedQueue<>();
   private final Thread thread;
+  private final AtomicLong connections = new AtomicLong();
+  private volatile boolean connected;
   private volatile @Nullable Throwable failure;
   private long epoch;
   private long contestedEpoch = -1;
@@ -74,6 +77,14 @@ public final class CanalSession implements AutoCloseable {
     return !batches.isEmpty();
   }
 
+  public boolean isConnected() {
+    return connected;
+  }
+
+  public long reconnects() {
+    return Math.max(0, connections.get() - 1);
+  }
+
   public void acknowledge(Batch.Ack ack) {
     acks.add(ack);
     LockSupport.unpark(thread);
@@ -91,6 +102,8 @@ public final class CanalSession implements AutoCloseable {
         CanalConnection connection = dialer.dial();
         LOG.info("Reading destination {} from Canal at {}", destination, connection);
         try (connection) {
+          connections.incrementAndGet();
+          connected = true;
           fetch(connection);
         } catch (IOException e) {
           if (e instanceof Refusal refusal && refusal.reason == Reason.FOREIGN_BATCH) {
@@ -103,6 +116,8 @@ public final class CanalSession implements AutoCloseable {
                 destination,
                 Dialer.describe(e));
           }
+        } finally {
+          connected = false;
         }
       }
     } catch (InterruptedException e) {

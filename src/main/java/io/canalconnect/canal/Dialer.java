@@ -56,10 +56,7 @@ final class Dialer {
           failures.put("Canal at " + address, e);
         }
       }
-      String report =
-          failures.entrySet().stream()
-              .map(failure -> failure.getKey() + ": " + describe(failure.getValue()))
-              .collect(Collectors.joining("; "));
+      String report = report(failures);
       if (everServed || !failures.values().stream().allMatch(Dialer::isMisconfiguration)) {
         refusedSince = System.nanoTime();
       } else if (System.nanoTime() - refusedSince >= REFUSAL_GRACE_NANOS) {
@@ -89,6 +86,12 @@ final class Dialer {
     }
   }
 
+  static String report(Map<String, IOException> failures) {
+    return failures.entrySet().stream()
+        .map(failure -> failure.getKey() + ": " + describe(failure.getValue()))
+        .collect(Collectors.joining("; "));
+  }
+
   static String describe(IOException failure) {
     if (failure instanceof EOFException) {
       return "it closed the connection";
@@ -98,7 +101,7 @@ final class Dialer {
         : String.valueOf(failure.getMessage());
   }
 
-  private List<Address> candidates(Map<String, IOException> failures) throws InterruptedException {
+  List<Address> candidates(Map<String, IOException> failures) throws InterruptedException {
     if (settings.zookeeper.isEmpty()) {
       return List.copyOf(servers);
     }
@@ -116,16 +119,18 @@ final class Dialer {
     if (Thread.interrupted()) {
       throw new InterruptedException();
     }
-    CanalConnection connection = new CanalConnection(socket, address, destination, settings);
+    CanalConnection connection =
+        new CanalConnection(socket, address, destination, settings, settings.timeoutMillis);
     connection.logIn();
     connection.subscribe();
+    connection.rollBack();
     everServed = true;
     // Each server may have its own cursor, so stay with this one for as long as it answers.
     Collections.rotate(servers, -Math.max(0, servers.indexOf(address)));
     return connection;
   }
 
-  private static boolean isMisconfiguration(IOException failure) {
+  static boolean isMisconfiguration(IOException failure) {
     return failure instanceof Refusal refusal
         && (refusal.reason == Reason.NOT_CANAL || refusal.reason == Reason.NOT_SERVING);
   }

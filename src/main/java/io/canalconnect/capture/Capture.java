@@ -15,6 +15,7 @@ import io.canalconnect.config.UnsafePolicy;
 import io.canalconnect.format.Format;
 import io.canalconnect.format.Format.TableWriter;
 import io.canalconnect.format.FormatSettings;
+import io.canalconnect.monitor.DestinationMetrics;
 import io.canalconnect.schema.SchemaTracker;
 import io.canalconnect.snapshot.Snapshot;
 import java.util.ArrayList;
@@ -37,6 +38,7 @@ public final class Capture implements Publisher {
   private final PreparedTransactions transactions;
   private final Snapshot snapshot;
   private final SnapshotTarget snapshotTarget;
+  private final DestinationMetrics metrics;
   private int schemaStep;
 
   public Capture(
@@ -44,7 +46,9 @@ public final class Capture implements Publisher {
       FormatSettings settings,
       UnsafePolicy unsafe,
       PreparedTransactions transactions,
-      Snapshot snapshot) {
+      Snapshot snapshot,
+      DestinationMetrics metrics) {
+    this.metrics = metrics;
     this.transactions = transactions;
     this.snapshot = snapshot;
     this.publishesUpdates = settings.publishesUpdates();
@@ -151,6 +155,7 @@ public final class Capture implements Publisher {
     for (Row row : rows.rows()) {
       writer.write(row, number++, rows.position(), outlet);
     }
+    metrics.count(rows.rows());
     // An update that is filtered out must not keep the snapshot from publishing its row.
     if (publishesUpdates
         || rows.rows().get(0).before() == null
@@ -160,6 +165,7 @@ public final class Capture implements Publisher {
   }
 
   private void write(SchemaChange change, Outlet outlet) {
+    metrics.count(change);
     outlet.add(Outlet.SCHEMA, schemaStep++, format.schemaChange(change));
   }
 

@@ -9,6 +9,7 @@ import java.util.regex.Pattern;
 import java.util.regex.PatternSyntaxException;
 import org.apache.kafka.common.config.AbstractConfig;
 import org.apache.kafka.common.config.ConfigDef;
+import org.apache.kafka.common.config.types.Password;
 
 /**
  * Reads settings as people type them: in any letter case, with stray spaces and trailing commas.
@@ -21,7 +22,8 @@ public final class Settings extends AbstractConfig {
 
   /** The value without surrounding space; empty if it is not set. */
   public String text(String key) {
-    return Objects.requireNonNullElse(getString(key), "").strip();
+    Object value = get(key) instanceof Password hidden ? hidden.value() : get(key);
+    return Objects.toString(value, "").strip();
   }
 
   public String required(String key, String hint) {

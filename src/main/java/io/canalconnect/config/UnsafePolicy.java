@@ -48,6 +48,11 @@ public final class UnsafePolicy {
             .toList();
   }
 
+  /** How many unsafe changes were let through. */
+  public long passed() {
+    return counts.values().stream().mapToLong(Long::longValue).sum();
+  }
+
   /**
    * Returns only if the change may pass.
    *

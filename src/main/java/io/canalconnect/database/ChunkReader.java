@@ -24,7 +24,6 @@ public final class ChunkReader {
   private static final int QUERY_TIMEOUT_MILLIS = 120_000;
   private static final int NO_SUCH_TABLE = 1146;
   private static final int NO_SUCH_DATABASE = 1049;
-  private static final int PARSE_ERROR = 1064;
 
   /** Takes chunks, and may make the reader wait. */
   public interface Taker {
@@ -35,7 +34,6 @@ public final class ChunkReader {
   private final InformationSchema schema;
   private final ZoneRules canalZone;
   private final int maxRows;
-  private String binlogStatus = "SHOW MASTER STATUS";
   private int limit = FIRST_LIMIT;
 
   public ChunkReader(Connection connection, ZoneRules canalZone, int maxRows) throws SQLException {
@@ -194,29 +192,11 @@ public final class ChunkReader {
                 "SELECT @@server_id, UNIX_TIMESTAMP()",
                 row -> new Position(row.getLong(1), "", 0, "", row.getLong(2) * 1000))
             .get(0);
-    List<Position> ends;
-    try {
-      ends =
-          Sql.query(
-              connection,
-              binlogStatus,
-              row ->
-                  new Position(
-                      server.serverId(), row.getString(1), row.getLong(2), "", server.timestamp()));
-    } catch (SQLException e) {
-      if (e.getErrorCode() != PARSE_ERROR || !binlogStatus.contains("MASTER")) {
-        throw e;
-      }
-      // Its only name since MySQL 8.4.
-      binlogStatus = "SHOW BINARY LOG STATUS";
-      return source();
-    }
+    Position end = Binlog.end(connection, server.serverId(), server.timestamp());
     boolean unread =
         Sql.query(connection, "SHOW GLOBAL STATUS LIKE 'Slaves_connected'", row -> row.getLong(2))
             .contains(0L);
-    return ends.isEmpty()
-        ? new Chunk.Source(server, false)
-        : new Chunk.Source(ends.get(0), !unread);
+    return end == null ? new Chunk.Source(server, false) : new Chunk.Source(end, !unread);
   }
 
   private void execute(String sql) throws SQLException {

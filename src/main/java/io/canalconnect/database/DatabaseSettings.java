@@ -18,8 +18,8 @@ import org.mariadb.jdbc.Driver;
 /** Optional, read-only JDBC access to the server that Canal reads. */
 public final class DatabaseSettings {
   public static final String URL = "database.url";
-  private static final String USER = "database.user";
-  private static final String SECRET = "database.password";
+  static final String USER = "database.user";
+  static final String SECRET = "database.password";
 
   private final @Nullable Configuration configuration;
 
@@ -27,12 +27,17 @@ public final class DatabaseSettings {
     definition
         .define(
             URL,
-            STRING,
+            PASSWORD,
             "",
             MEDIUM,
             "A `jdbc:mysql:` or `jdbc:mariadb:` URL of the server that Canal reads. With it, the"
-                + " definitions of tables that are older than the stream are exact.")
-        .define(USER, STRING, "", MEDIUM, "An account with `SELECT` on the captured tables.")
+                + " definitions of tables that are older than the stream are exact, and a stalled Canal is noticed.")
+        .define(
+            USER,
+            STRING,
+            "",
+            MEDIUM,
+            "An account with `SELECT` on the captured tables, and `REPLICATION CLIENT`.")
         .define(SECRET, PASSWORD, "", MEDIUM, "That account's password.");
   }
 

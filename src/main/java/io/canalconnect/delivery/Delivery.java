@@ -91,6 +91,15 @@ public final class Delivery {
     return greeted && failure == null && !backlog.hasReady();
   }
 
+  public int unacknowledgedBatches() {
+    return ledger.size();
+  }
+
+  /** How many row events and statements Canal sent again, and were not published again. */
+  public long skippedReplays() {
+    return guard.skipped();
+  }
+
   public void receive(Batch batch) {
     boolean active = batch.epoch() != epoch || !batch.entries().isEmpty();
     // Time in which nobody looked, as in a pause or a slow commit, does not count as silence.

@@ -67,6 +67,10 @@ final class Ledger {
     weight = 0;
   }
 
+  int size() {
+    return batches.size();
+  }
+
   long weight() {
     return weight;
   }

@@ -38,6 +38,7 @@ final class ReplayGuard {
   private long epoch = -1;
   private long epochs;
   private long lastBatch;
+  private long skipped;
   private long boundary;
   private long lastEnd;
   private boolean boundaryMisnamed;
@@ -87,6 +88,10 @@ final class ReplayGuard {
   /** Whether entries have been read that may yet turn out to be new. */
   boolean hasUnjudged() {
     return search != null && !search.window.isEmpty();
+  }
+
+  long skipped() {
+    return skipped;
   }
 
   boolean isSearching() {
@@ -221,6 +226,7 @@ final class ReplayGuard {
   private void skip(Search current) {
     for (Arrival arrival : current.window) {
       close(arrival, false);
+      skipped += arrival.mark() == null ? 0 : 1;
       if (epochs == 1 && progress.sequence() == storedSequence) {
         onRecalled.accept(arrival.entry());
       }

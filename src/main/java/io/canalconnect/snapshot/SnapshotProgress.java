@@ -1,13 +1,10 @@
 package io.canalconnect.snapshot;
 
 import io.canalconnect.change.TableId;
-import java.lang.management.ManagementFactory;
+import io.canalconnect.monitor.Registration;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
-import javax.management.JMException;
-import javax.management.ObjectName;
-import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -18,23 +15,12 @@ final class SnapshotProgress implements SnapshotMXBean, AutoCloseable {
 
   private final Map<String, Long> rowsDone = new ConcurrentHashMap<>();
   private final Map<String, Double> shares = new ConcurrentHashMap<>();
-  private @Nullable ObjectName name;
+  private final Registration registration = new Registration();
   private volatile int tablesWaiting;
   private long loggedAt = System.nanoTime() - LOG_INTERVAL_NANOS;
 
   void register(String connector, String destination) {
-    try {
-      ObjectName own =
-          new ObjectName(
-              "io.canalconnect:type=snapshot,connector="
-                  + ObjectName.quote(connector)
-                  + ",destination="
-                  + ObjectName.quote(destination));
-      ManagementFactory.getPlatformMBeanServer().registerMBean(this, own);
-      name = own;
-    } catch (JMException e) {
-      LOG.warn("The snapshot's metrics are not available: {}", e.toString());
-    }
+    registration.open(this, "snapshot", connector, destination);
   }
 
   void waiting(int tables) {
@@ -73,12 +59,6 @@ final class SnapshotProgress implements SnapshotMXBean, AutoCloseable {
 
   @Override
   public void close() {
-    try {
-      if (name != null) {
-        ManagementFactory.getPlatformMBeanServer().unregisterMBean(name);
-      }
-    } catch (JMException e) {
-      LOG.debug("The snapshot's metrics were gone already", e);
-    }
+    registration.close();
   }
 }

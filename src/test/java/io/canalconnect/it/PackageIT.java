@@ -101,7 +101,7 @@ class PackageIT {
   private static Map<String, String> pointedAt(Pipeline pipeline, Map<String, String> example) {
     pipeline.destination();
     Map<String, String> own = pipeline.config();
-    own.keySet().removeAll(Set.of("connector.class", "canal.time.zone"));
+    own.keySet().removeAll(Set.of("connector.class", "canal.time.zone", "validate.connections"));
     example.putAll(own);
     return example;
   }

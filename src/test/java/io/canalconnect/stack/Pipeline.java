@@ -110,6 +110,8 @@ public final class Pipeline implements AutoCloseable {
                 canal.get().zone(),
                 "topic.prefix",
                 name));
+    // Most tests of a broken server are about what the task does with it.
+    config.put("validate.connections", "false");
     config.putAll(settings);
     return config;
   }

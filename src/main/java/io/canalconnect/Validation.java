@@ -1,0 +1,180 @@
+package io.canalconnect;
+
+import io.canalconnect.canal.CanalProbe;
+import io.canalconnect.canal.CanalSettings;
+import io.canalconnect.config.Finding;
+import io.canalconnect.config.InvalidSetting;
+import io.canalconnect.database.DatabaseProbe;
+import io.canalconnect.database.DatabaseSettings;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.Callable;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
+import org.apache.kafka.common.config.Config;
+import org.apache.kafka.common.config.ConfigValue;
+import org.apache.kafka.connect.errors.ConnectException;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Checks the source's settings, then its servers, and puts each error on its key. */
+final class Validation {
+  private static final Logger LOG = LoggerFactory.getLogger(Validation.class);
+  private static final Duration LIMIT = Duration.ofSeconds(10);
+
+  /**
+   * Values for required settings that are wrong, so that the rest can be checked. Never dialled.
+   */
+  private static final Map<String, String> STAND_INS =
+      Map.of(
+          CanalSettings.SERVERS,
+          "stand-in:1",
+          SourceConfig.DESTINATIONS,
+          "stand-in",
+          "canal.time.zone",
+          "UTC",
+          "topic.prefix",
+          "stand-in",
+          "topic.template",
+          "${prefix}.${destination}.${database}.${table}");
+
+  private record Probe(String destination, String key, Callable<List<Finding>> check) {}
+
+  private final Map<String, String> values;
+  private final Map<String, ConfigValue> results;
+
+  private Validation(Map<String, String> values) {
+    this.values = values;
+    results = new LinkedHashMap<>(SourceConfig.definition().validateAll(values));
+  }
+
+  static Config of(Map<String, String> values) {
+    Validation validation = new Validation(values);
+    List<SourceConfig.Destination> destinations = validation.checkSettings();
+    if (validation.wrongKeys().isEmpty() && new SourceConfig(values).validatesConnections()) {
+      validation.checkServers(destinations);
+    }
+    return new Config(List.copyOf(validation.results.values()));
+  }
+
+  /** Reading stops at the first wrong setting, so that one is put aside and reading begins anew. */
+  private List<SourceConfig.Destination> checkSettings() {
+    Map<String, String> mended = new HashMap<>(values);
+    Set<String> asideKeys = new HashSet<>(wrongKeys());
+    mended.keySet().removeAll(asideKeys);
+    while (true) {
+      List<SourceConfig.Destination> destinations = new ArrayList<>();
+      String name = "";
+      try {
+        SourceConfig config = new SourceConfig(mended);
+        for (String each : config.names()) {
+          name = each;
+          destinations.add(config.destination(name));
+        }
+        return destinations;
+      } catch (InvalidSetting e) {
+        String key = keyFor(name, e.key());
+        String message = String.valueOf(e.getMessage());
+        // An error that names a setting that was put aside may be only a consequence of that.
+        if (asideKeys.stream()
+            .noneMatch(aside -> message.contains(aside) && !key.endsWith("." + aside))) {
+          report(key, message);
+        }
+        if (!asideKeys.add(key)) {
+          return List.of();
+        }
+        mended.compute(key, (unused, wrong) -> STAND_INS.get(e.key()));
+      }
+    }
+  }
+
+  private void checkServers(List<SourceConfig.Destination> destinations) {
+    List<Probe> probes = new ArrayList<>();
+    for (SourceConfig.Destination each : destinations) {
+      CanalProbe canal = new CanalProbe(each.name(), each.canal());
+      probes.add(
+          new Probe(each.name(), canal.addressKey(), () -> canal.check(LIMIT.minusSeconds(2))));
+      if (each.database().isSet()) {
+        probes.add(
+            new Probe(
+                each.name(), DatabaseSettings.URL, () -> DatabaseProbe.check(each.database())));
+      }
+    }
+    List<List<Finding>> findings = runAtOnce(probes);
+    Set<String> troubled = new HashSet<>();
+    for (int i = 0; i < probes.size(); i++) {
+      if (findings.get(i).stream().anyMatch(Finding::outage)) {
+        troubled.add(probes.get(i).destination);
+      }
+    }
+    // Connect validates each update, and one dead shard must not freeze the others' settings.
+    boolean someWork = troubled.size() < destinations.size();
+    for (int i = 0; i < probes.size(); i++) {
+      String name = probes.get(i).destination;
+      for (Finding finding : findings.get(i)) {
+        String message = "Destination '" + name + "': " + finding.problem();
+        if (finding.outage() && someWork) {
+          LOG.warn("Validation passes, although a server is down. {}", message);
+        } else {
+          report(
+              keyFor(name, finding.key()),
+              message
+                  + " To save the settings regardless, set "
+                  + SourceConfig.VALIDATE
+                  + " to false.");
+        }
+      }
+    }
+  }
+
+  private static List<List<Finding>> runAtOnce(List<Probe> probes) {
+    ExecutorService threads = Executors.newCachedThreadPool();
+    try {
+      List<Future<List<Finding>>> runs =
+          threads.invokeAll(
+              probes.stream().map(Probe::check).toList(), LIMIT.toMillis(), TimeUnit.MILLISECONDS);
+      List<List<Finding>> findings = new ArrayList<>();
+      for (int i = 0; i < runs.size(); i++) {
+        String silence = "no answer within " + LIMIT.toSeconds() + " s.";
+        findings.add(
+            runs.get(i).isCancelled()
+                ? List.of(Finding.outage(probes.get(i).key, silence))
+                : runs.get(i).get());
+      }
+      return findings;
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      throw new ConnectException("Validation was interrupted", e);
+    } catch (ExecutionException e) {
+      throw new ConnectException("Validation failed", e.getCause());
+    } finally {
+      threads.shutdownNow();
+    }
+  }
+
+  /** The key under which the user gave this destination that setting. */
+  private String keyFor(String destination, String key) {
+    String own = SourceConfig.OWN_PREFIX + destination + "." + key;
+    return values.containsKey(own) ? own : key;
+  }
+
+  private void report(String key, String message) {
+    results.computeIfAbsent(key, ConfigValue::new).addErrorMessage(message);
+  }
+
+  private List<String> wrongKeys() {
+    return results.values().stream()
+        .filter(result -> !result.errorMessages().isEmpty())
+        .map(ConfigValue::name)
+        .toList();
+  }
+}

@@ -1,0 +1,71 @@
+package io.canalconnect.database;
+
+import io.canalconnect.config.Finding;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.regex.Pattern;
+
+/** Checks the account of {@code database.url}, and that the server logs whole rows. */
+public final class DatabaseProbe {
+  private static final int PRIVILEGE_MISSING = 1227;
+  private static final Pattern MAY_SELECT =
+      Pattern.compile("GRANT (ALL PRIVILEGES|SELECT|.*, SELECT)\\b.* ON .*", Pattern.DOTALL);
+  private static final Map<String, String> REQUIRED =
+      Map.of(
+          "log_bin",
+          "ON",
+          "binlog_format",
+          "ROW",
+          "binlog_row_image",
+          "FULL",
+          "binlog_row_value_options",
+          "");
+
+  private DatabaseProbe() {}
+
+  public static List<Finding> check(DatabaseSettings settings) {
+    List<Finding> findings = new ArrayList<>();
+    try (Connection connection = settings.connect()) {
+      Binlog.show(connection, "VARIABLES", REQUIRED.keySet().toArray(String[]::new))
+          .forEach(
+              (name, value) -> {
+                if (!value.equalsIgnoreCase(REQUIRED.get(name))) {
+                  findings.add(
+                      Finding.mistake(
+                          DatabaseSettings.URL,
+                          "the server has %s=%s, so its binlog lacks whole rows. Set it to '%s'."
+                              .formatted(name, value, REQUIRED.get(name))));
+                }
+              });
+      if (Sql.query(connection, "SHOW GRANTS", row -> row.getString(1)).stream()
+          .noneMatch(MAY_SELECT.asMatchPredicate())) {
+        findings.add(
+            Finding.mistake(
+                DatabaseSettings.USER,
+                "the account may read no table. GRANT it SELECT on the captured tables."));
+      }
+      Binlog.end(connection, 0, 0);
+    } catch (SQLException e) {
+      findings.add(explain(e));
+    }
+    return findings;
+  }
+
+  private static Finding explain(SQLException failure) {
+    String state = String.valueOf(failure.getSQLState());
+    if (failure.getErrorCode() == PRIVILEGE_MISSING) {
+      return Finding.mistake(
+          DatabaseSettings.USER,
+          "the account may not see where the binlog ends. GRANT it REPLICATION CLIENT ON *.*.");
+    }
+    String answer = failure.getMessage() + ".";
+    if (state.startsWith("28")) {
+      return Finding.mistake(DatabaseSettings.SECRET, "the database refused the login: " + answer);
+    }
+    return new Finding(
+        DatabaseSettings.URL, "the database cannot be used: " + answer, state.startsWith("08"));
+  }
+}

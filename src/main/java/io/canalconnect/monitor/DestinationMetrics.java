@@ -1,0 +1,123 @@
+package io.canalconnect.monitor;
+
+import io.canalconnect.change.Row;
+import io.canalconnect.change.SchemaChange;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.BooleanSupplier;
+import java.util.function.LongSupplier;
+
+/** Counts what one destination publishes, once for each entry. Only the task's thread writes. */
+public final class DestinationMetrics implements DestinationMXBean, AutoCloseable {
+  private final Registration registration = new Registration();
+  private final StallWatch watch;
+  private final BooleanSupplier connected;
+  private final LongSupplier reconnects;
+  private final AtomicLong inserted = new AtomicLong();
+  private final AtomicLong updated = new AtomicLong();
+  private final AtomicLong deleted = new AtomicLong();
+  private final AtomicLong schemaChanges = new AtomicLong();
+  private final AtomicLong destructiveChanges = new AtomicLong();
+  private volatile long unacknowledged;
+  private volatile long skipped;
+  private volatile long unsafe;
+
+  public DestinationMetrics(StallWatch watch, BooleanSupplier connected, LongSupplier reconnects) {
+    this.watch = watch;
+    this.connected = connected;
+    this.reconnects = reconnects;
+  }
+
+  public void open(String connector, String destination) {
+    registration.open(this, "destination", connector, destination);
+    watch.start();
+  }
+
+  /** The rows of one event, which are all of one kind. */
+  public void count(List<Row> rows) {
+    Row first = rows.get(0);
+    (first.before() == null ? inserted : first.after() == null ? deleted : updated)
+        .addAndGet(rows.size());
+  }
+
+  public void count(SchemaChange change) {
+    // A table that is merely seen for the first time has not changed.
+    if (change.ddl() != null || change.before() != null) {
+      schemaChanges.incrementAndGet();
+      destructiveChanges.addAndGet(change.destructive() ? 1 : 0);
+    }
+  }
+
+  /** Takes over the figures that other parts keep. */
+  public void update(long unacknowledgedBatches, long skippedReplays, long unsafeChanges) {
+    unacknowledged = unacknowledgedBatches;
+    skipped = skippedReplays;
+    unsafe = unsafeChanges;
+  }
+
+  @Override
+  public boolean isConnected() {
+    return connected.getAsBoolean();
+  }
+
+  @Override
+  public boolean isStalled() {
+    return watch.isStalled();
+  }
+
+  @Override
+  public long getLagMillis() {
+    return watch.lagMillis();
+  }
+
+  @Override
+  public long getUnacknowledgedBatches() {
+    return unacknowledged;
+  }
+
+  @Override
+  public long getReconnects() {
+    return reconnects.getAsLong();
+  }
+
+  @Override
+  public long getRowsInserted() {
+    return inserted.get();
+  }
+
+  @Override
+  public long getRowsUpdated() {
+    return updated.get();
+  }
+
+  @Override
+  public long getRowsDeleted() {
+    return deleted.get();
+  }
+
+  @Override
+  public long getSchemaChanges() {
+    return schemaChanges.get();
+  }
+
+  @Override
+  public long getDestructiveSchemaChanges() {
+    return destructiveChanges.get();
+  }
+
+  @Override
+  public long getUnsafeChanges() {
+    return unsafe;
+  }
+
+  @Override
+  public long getSkippedReplays() {
+    return skipped;
+  }
+
+  @Override
+  public void close() {
+    watch.close();
+    registration.close();
+  }
+}

@@ -1,0 +1,40 @@
+package io.canalconnect.monitor;
+
+import java.lang.management.ManagementFactory;
+import javax.management.JMException;
+import javax.management.ObjectName;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** One destination's MBean in the JVM's own server. Metrics never fail a task. */
+public final class Registration implements AutoCloseable {
+  private static final Logger LOG = LoggerFactory.getLogger(Registration.class);
+
+  private @Nullable ObjectName name;
+
+  public void open(Object bean, String type, String connector, String destination) {
+    try {
+      ObjectName own =
+          new ObjectName(
+              "io.canalconnect:type=%s,connector=%s,destination=%s"
+                  .formatted(type, ObjectName.quote(connector), ObjectName.quote(destination)));
+      ManagementFactory.getPlatformMBeanServer().registerMBean(bean, own);
+      name = own;
+    } catch (JMException e) {
+      LOG.warn("The {} metrics of {} are not available: {}", type, destination, e.toString());
+    }
+  }
+
+  @Override
+  public void close() {
+    try {
+      if (name != null) {
+        ManagementFactory.getPlatformMBeanServer().unregisterMBean(name);
+      }
+    } catch (JMException e) {
+      LOG.debug("The metrics were gone already", e);
+    }
+    name = null;
+  }
+}
