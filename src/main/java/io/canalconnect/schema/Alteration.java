@@ -103,9 +103,8 @@ final class Alteration {
         targets.put(step, changeOld(onColumn));
       }
     }
-    for (Step step : steps) {
-      place(step, targets.get(step));
-    }
+    // SET DEFAULT can name a column that a later clause adds.
+steps.stream().sorted(Comparator.comparing(Step.SetDefault.class::isInstance)).forEach(step -> place(step, targets.get(step)));
     List<String> key = key(before, steps);
     finish(key);
     reports.forEach(Runnable::run);
