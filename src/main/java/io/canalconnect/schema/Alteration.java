@@ -104,7 +104,9 @@ final class Alteration {
       }
     }
     // SET DEFAULT can name a column that a later clause adds.
-steps.stream().sorted(Comparator.comparing(Step.SetDefault.class::isInstance)).forEach(step -> place(step, targets.get(step)));
+    steps.stream()
+        .sorted(Comparator.comparing(Step.SetDefault.class::isInstance))
+        .forEach(step -> place(step, targets.get(step)));
     List<String> key = key(before, steps);
     finish(key);
     reports.forEach(Runnable::run);
@@ -125,7 +127,7 @@ steps.stream().sorted(Comparator.comparing(Step.SetDefault.class::isInstance)).f
       return null;
     }
     if (step instanceof Step.ChangeColumn change) {
-      slot.now = change.column().define(charset, mariaDb);
+      slot.now = define(change.column());
       slot.redefined = true;
     } else if (step instanceof Step.RenameColumn rename) {
       slot.now = slot.now.withName(rename.newName());
@@ -146,7 +148,7 @@ steps.stream().sorted(Comparator.comparing(Step.SetDefault.class::isInstance)).f
         return;
       }
       fits &= !slots.remove(existing);
-      Slot slot = new Slot(null, null, add.column().define(charset, mariaDb));
+      Slot slot = new Slot(null, null, define(add.column()));
       slots.add(slot);
       move(slot, add.after());
     } else if (step instanceof Step.SetDefault set) {
@@ -170,7 +172,7 @@ steps.stream().sorted(Comparator.comparing(Step.SetDefault.class::isInstance)).f
       // MariaDB lets a statement change a column that it has just added.
       Slot added = find(missing.name());
       if (added != null && !missing.optional() && step instanceof Step.ChangeColumn change) {
-        added.now = change.column().define(charset, mariaDb);
+        added.now = define(change.column());
         slots.remove(added);
         slots.add(added);
         move(added, change.after());
@@ -179,7 +181,7 @@ steps.stream().sorted(Comparator.comparing(Step.SetDefault.class::isInstance)).f
         String name = step instanceof Step.RenameColumn rename ? rename.newName() : missing.name();
         ColumnDefinition now =
             step instanceof Step.ChangeColumn change
-                ? change.column().define(charset, mariaDb)
+                ? define(change.column())
                 : step instanceof Step.DropColumn ? null : ColumnDefinition.named(name);
         Slot unknown = new Slot(missing.name(), null, now);
         unknown.redefined = step instanceof Step.ChangeColumn;
@@ -280,6 +282,10 @@ steps.stream().sorted(Comparator.comparing(Step.SetDefault.class::isInstance)).f
         column.defaultValue(),
         column.comment(),
         typed.charset());
+  }
+
+  private ColumnDefinition define(DeclaredColumn column) {
+    return column.define(converts ? convertTo : charset, mariaDb);
   }
 
   private void report(Slot slot) {
