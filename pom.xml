@@ -177,6 +177,18 @@
       <version>1.7.36</version>
       <scope>test</scope>
     </dependency>
+    <dependency>
+      <groupId>com.tngtech.archunit</groupId>
+      <artifactId>archunit</artifactId>
+      <version>1.4.1</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.testcontainers</groupId>
+      <artifactId>testcontainers-kafka</artifactId>
+      <version>2.0.2</version>
+      <scope>test</scope>
+    </dependency>
     <!-- The stock client is the peer that the connector is tested against. -->
     <dependency>
       <groupId>com.alibaba.otter</groupId>

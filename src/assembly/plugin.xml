@@ -38,5 +38,18 @@
       <outputDirectory>lib</outputDirectory>
       <scope>runtime</scope>
     </dependencySet>
+    <!-- The licences and notices that the jars carry, also for the code that they embed. -->
+    <dependencySet>
+      <outputDirectory>doc/licenses/${artifact.artifactId}</outputDirectory>
+      <scope>runtime</scope>
+      <useProjectArtifact>false</useProjectArtifact>
+      <unpack>true</unpack>
+      <unpackOptions>
+        <includes>
+          <include>META-INF/**/*LICENSE*</include>
+          <include>META-INF/**/NOTICE*</include>
+        </includes>
+      </unpackOptions>
+    </dependencySet>
   </dependencySets>
 </assembly>

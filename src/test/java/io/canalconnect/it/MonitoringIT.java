@@ -14,6 +14,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -75,6 +76,7 @@ class MonitoringIT {
       Wait.until("lag", () -> value(pipeline, "canal_lag_seconds", "") > 2);
       canal.resume();
       await(pipeline, "canal_reconnects_total", 1);
+      Wait.until("a replay", () -> value(pipeline, "canal_skipped_replays_total", "") > 0);
       Wait.until("no lag", () -> value(pipeline, "canal_lag_seconds", "") < 1);
 
       pipeline.sql("SET binlog_format = ROW, binlog_row_image = MINIMAL", "UPDATE t SET m = 2");
@@ -90,26 +92,31 @@ class MonitoringIT {
     try (Database calm = Database.start();
         Pipeline idle = watched(new Pipeline("idle", calm)).start();
         Pipeline filtered = watched(Stack.pipeline("filtered")).start();
+        Pipeline looping = Stack.pipeline("looping").on(worker).on(canal).start();
         Pipeline stuck = watched(Stack.pipeline("stuck")).start()) {
+      // Canal stalls at the first row, which has a hidden column.
+      String table =
+          Database.MYSQL
+              ? "CREATE TABLE t (code VARCHAR(40), KEY ((LOWER(code))))"
+              : "CREATE TABLE t (code TEXT, UNIQUE KEY (code))";
       if (!Database.MYSQL) {
         // Annotations pass every filter, and would show that Canal is alive.
         stuck.sql("SET binlog_annotate_row_events = OFF");
       }
-      stuck.sql(
-          Database.MYSQL
-              ? "CREATE TABLE t (code VARCHAR(40), KEY ((LOWER(code))))"
-              : "CREATE TABLE t (code TEXT, UNIQUE KEY (code))",
-          "CREATE TABLE fine (n INT)",
-          "INSERT INTO fine VALUES (1)");
+      // A transaction after the DDL leaves Canal nothing to repeat, so only the database can tell.
+      stuck.sql(table, "CREATE TABLE fine (n INT)", "INSERT INTO fine VALUES (1)");
+      looping.sql(table, "INSERT INTO t VALUES (0)");
       stuck.topic("fine").await(1);
       AtomicInteger round = new AtomicInteger();
       Wait.until(
           "the stall",
           () -> {
             stuck.sql("INSERT INTO t VALUES (" + round.incrementAndGet() + ")");
+            // The idle server's binlog moves too, but by no rows.
             calm.execute("FLUSH BINARY LOGS", "CREATE TABLE stack.t" + round + " (n INT)");
             Unchecked.run(() -> Thread.sleep(1000));
-            return value(stuck, "canal_stalled", "") == 1 && round.get() >= 42;
+            return value(stuck, "canal_stalled", "") == 1
+                && value(looping, "canal_stalled", "") == 1;
           });
       assertThat(worker.log())
           .contains("Canal is stalled on destination " + stuck.name())
@@ -118,11 +125,28 @@ class MonitoringIT {
       assertThat(value(stuck, "canal_lag_seconds", "")).isPositive();
       assertThat(value(idle, "canal_stalled", "")).isZero();
       assertThat(value(filtered, "canal_stalled", "")).isZero();
+
+      // The runbook's first step.
+      stuck.sql("INSERT INTO fine VALUES (2)").destination().close();
+      canal.add(
+          stuck.name(),
+          Stack.database(),
+          Map.of(
+              "canal.instance.filter.regex",
+              stuck.name() + "\\..*",
+              "canal.instance.filter.black.regex",
+              stuck.name() + "\\.t"));
+      assertThat(stuck.topic("fine").await(2)).hasSize(2);
+      await(stuck, "canal_stalled", 0);
     }
   }
 
   private static Pipeline watched(Pipeline pipeline) {
-    return pipeline.on(worker).on(canal).withDatabaseAccess();
+    return pipeline
+        .on(worker)
+        .on(canal)
+        .withDatabaseAccess()
+        .set("table.include.list", pipeline.name() + "\\..*");
   }
 
   private static void await(Pipeline pipeline, String name, double expected) {

@@ -36,6 +36,7 @@ class PackageIT {
     assertThat(list(home)).containsExactly("doc", "etc", "lib", "manifest.json");
     assertThat(list(home.resolve("etc"))).isEqualTo(list(Path.of("config")));
     assertThat(list(home.resolve("doc"))).contains("LICENSE", "NOTICE", "README.md", "licenses");
+    assertThat(home.resolve("doc/licenses/jackson-core/META-INF/NOTICE")).isNotEmptyFile();
   }
 
   /** A jar that joins the zip by accident has no line in NOTICE. */

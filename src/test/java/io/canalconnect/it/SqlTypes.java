@@ -261,7 +261,10 @@ final class SqlTypes {
         geometry("MULTILINESTRING", "MULTILINESTRING((0 0,%s))").or(),
         geometry("MULTIPOLYGON", "MULTIPOLYGON(((0 0,9 0,%s,0 0)))").or(),
         geometry("GEOMETRYCOLLECTION", "GEOMETRYCOLLECTION(POINT(%s))")
-            .or(Database.MYSQL ? new String[] {"GEOMCOLLECTION"} : new String[0]));
+            .or(
+                Database.MYSQL && !Database.MYSQL_57
+                    ? new String[] {"GEOMCOLLECTION"}
+                    : new String[0]));
   }
 
   private static SqlType signed(String spelling, int bits, String schema) {

@@ -3,16 +3,19 @@ package io.canalconnect.it;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.canalconnect.stack.Canal;
 import io.canalconnect.stack.Database;
 import io.canalconnect.stack.Pipeline;
 import io.canalconnect.stack.Ports;
 import io.canalconnect.stack.Rest;
 import io.canalconnect.stack.Stack;
+import io.canalconnect.stack.ZooKeeper;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.nio.file.Files;
 import java.util.Map;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 class ValidationIT {
@@ -90,6 +93,26 @@ class ValidationIT {
           .containsOnlyKeys("canal.servers", "destination.dead.canal.servers");
       assertThat(errors(pipeline, "canal.servers", NOBODY, "validate.connections", "false"))
           .isEmpty();
+    }
+  }
+
+  @Test
+  @Tag("chaos")
+  void findsTheActiveServerOfAPairAndGivesUpOnTime() {
+    try (ZooKeeper zooKeeper = ZooKeeper.start();
+        Canal active = Canal.builder().zooKeeper(zooKeeper).start();
+        Canal standby = Canal.builder().zooKeeper(zooKeeper).start();
+        Pipeline pipeline = Stack.pipeline("pair").on(active).set("validate.connections", "true")) {
+      pipeline.destination();
+      standby.add(pipeline.name(), Stack.database(), Map.of());
+      assertThat(errors(pipeline, "canal.servers", standby.address() + "," + active.address()))
+          .isEmpty();
+      assertThat(only("canal.destinations", pipeline, "canal.servers", standby.address()))
+          .contains("standby");
+      String key = "canal.zookeeper.servers";
+      pipeline.set("canal.servers", "").set("canal.timeout.ms", "600000");
+      assertThat(errors(pipeline, key, zooKeeper.address())).isEmpty();
+      assertThat(only(key, pipeline, key, NOBODY)).contains("no answer within 10 s");
     }
   }
 

@@ -5,10 +5,13 @@ import java.sql.SQLException;
 import java.util.List;
 import java.util.stream.Stream;
 
-/** A private MariaDB, or MySQL 8.0 under -Dstack.database=mysql, with a row-format binlog. */
+/**
+ * A private MariaDB, or MySQL under -Dstack.database=mysql or mysql57, with a row-format binlog.
+ */
 public final class Database extends Server {
-  public static final boolean MYSQL =
-      System.getProperty("stack.database", "mariadb").equals("mysql");
+  static final String PROGRAM = System.getProperty("stack.database", "mariadb");
+  public static final boolean MYSQL = PROGRAM.startsWith("mysql");
+  public static final boolean MYSQL_57 = PROGRAM.equals("mysql57");
   public static final String ADMIN = "admin";
 
   /** An account with only SELECT and REPLICATION CLIENT. */

@@ -9,7 +9,7 @@ import java.util.stream.Stream;
 
 /** The database server that bin/install put on this machine. */
 final class DatabaseProgram {
-  private static final Path MYSQL_HOME = Cache.ROOT.resolve("mysql");
+  private static final Path MYSQL_HOME = Cache.ROOT.resolve(Database.PROGRAM);
   private static final String USER = "--user=" + System.getProperty("user.name");
   private static final String SMALL_LOG = "--innodb-log-file-size=32M";
 
@@ -25,7 +25,7 @@ final class DatabaseProgram {
                 "--basedir=" + MYSQL_HOME,
                 "--loose-mysqlx=OFF",
                 "--performance-schema=OFF",
-                "--tls-version=",
+                Database.MYSQL_57 ? "--skip-ssl" : "--tls-version=",
                 "--default-authentication-plugin=mysql_native_password",
                 "--secure-file-priv=NULL")
             : List.of(SMALL_LOG));
@@ -66,7 +66,7 @@ final class DatabaseProgram {
       return List.of(find("mariadbd"));
     }
     String mysqld = MYSQL_HOME.resolve("bin/mysqld").toString();
-    // conda-forge builds MySQL 8.0 for x86-64 only.
+    // conda-forge builds these for x86-64 only.
     return System.getProperty("os.arch").equals("amd64")
         ? List.of(mysqld)
         : List.of(find("qemu-x86_64"), "-L", "/usr/x86_64-linux-gnu", mysqld);

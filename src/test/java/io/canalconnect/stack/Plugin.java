@@ -27,13 +27,12 @@ public final class Plugin {
   /** A directory for plugin.path, into which the zip is unpacked. */
   public static synchronized Path path() {
     if (installed == null) {
-      installed = Unchecked.get(Plugin::unpack);
+      installed = Unchecked.get(() -> unpack(Workspace.newDirectory("plugins")));
     }
     return installed;
   }
 
-  private static Path unpack() throws IOException {
-    Path directory = Workspace.newDirectory("plugins");
+  public static Path unpack(Path directory) throws IOException {
     try (ZipInputStream zip =
         new ZipInputStream(
             Files.newInputStream(Path.of("target/components/packages", name() + ".zip")))) {

@@ -23,6 +23,7 @@ public final class Worker extends Server {
     private final List<Path> plugins = new ArrayList<>();
     private final List<Path> standaloneConnectors = new ArrayList<>();
     private String[] mavenOptions = {};
+    private Path installed = Plugin.path();
     private boolean standalone;
 
     private Builder(Broker broker) {
@@ -68,6 +69,12 @@ public final class Worker extends Server {
     /** One more entry of plugin.path. */
     public Builder pluginPath(Path directory) {
       plugins.add(directory);
+      return this;
+    }
+
+    /** Where the zip was unpacked, if not in the usual place. */
+    public Builder installedIn(Path directory) {
+      installed = directory;
       return this;
     }
 
@@ -139,7 +146,7 @@ public final class Worker extends Server {
     }
     settings.put(
         "plugin.path",
-        Stream.concat(Stream.of(Plugin.path()), builder.plugins.stream())
+        Stream.concat(Stream.of(builder.installed), builder.plugins.stream())
             .map(Path::toString)
             .collect(Collectors.joining(",")));
     List<String> command =
