@@ -56,7 +56,7 @@ final class History {
   /** Leaves out the file's name, which a replay can change. */
   String statementId(Entry.Statement statement) {
     Position at = statement.position();
-    return Hashes.shortHash(
+    return id(
         destination
             + "\0"
             + at.serverId()
@@ -102,13 +102,21 @@ final class History {
     List<String> columns =
         after == null ? List.of() : after.columns().stream().map(StateStore::write).toList();
     List<String> key = after == null ? List.of() : after.primaryKey();
-    return Hashes.shortHash(
-        destination + "\0" + table + "\0" + state.schemaId + "\0" + columns + key, ID_DIGITS);
+    return id(destination + "\0" + table + "\0" + state.schemaId + "\0" + columns + key, ID_DIGITS);
   }
 
   boolean isAccepted(String id) {
     return settings.accepted.stream()
         .anyMatch(accepted -> accepted.regionMatches(0, id, 0, STATEMENT_DIGITS));
+  }
+
+  /**
+   * An id starts with a letter, because Connect's default header converter reads text such as
+   * 0012345 or 12e34567 as a number, and a sink would never see the id that was sent.
+   */
+  private static String id(String text, int digits) {
+    String hash = Hashes.shortHash(text, digits);
+    return (char) ('a' + Character.digit(hash.charAt(0), 16) % 6) + hash.substring(1);
   }
 
   private void guard(Draft draft, String id, Position position) {
