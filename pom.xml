@@ -67,6 +67,13 @@
       <version>1.0.1</version>
       <scope>provided</scope>
     </dependency>
+    <!-- The compiler reads these annotations on the PostgreSQL driver. -->
+    <dependency>
+      <groupId>org.checkerframework</groupId>
+      <artifactId>checker-qual</artifactId>
+      <version>3.55.1</version>
+      <scope>provided</scope>
+    </dependency>
 
     <!-- These go into the zip, each without what it would drag in. -->
     <dependency>
@@ -111,6 +118,17 @@
       <groupId>org.mariadb.jdbc</groupId>
       <artifactId>mariadb-java-client</artifactId>
       <version>3.5.11</version>
+      <exclusions>
+        <exclusion>
+          <groupId>*</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
+      <groupId>org.postgresql</groupId>
+      <artifactId>postgresql</artifactId>
+      <version>42.7.15</version>
       <exclusions>
         <exclusion>
           <groupId>*</groupId>

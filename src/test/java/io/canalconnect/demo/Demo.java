@@ -10,6 +10,7 @@ import io.canalconnect.stack.Plugin;
 import io.canalconnect.stack.Session;
 import io.canalconnect.stack.Stack;
 import io.canalconnect.stack.Unchecked;
+import io.canalconnect.stack.Wait;
 import io.canalconnect.stack.Workspace;
 import java.io.PrintStream;
 import java.nio.file.Files;
@@ -54,8 +55,7 @@ public final class Demo {
             "INSERT INTO orders VALUES (1, 'tea', 4.5, 'new')");
     Stack.canal()
         .add("example", Stack.database(), Map.of("canal.instance.filter.regex", "shop\\..*"));
-    JsonNode example =
-        Json.parse(Unchecked.get(() -> Files.readString(Path.of("config/canal-source.json"))));
+    JsonNode example = example("source");
     Map<String, String> config = Json.toMap(example.get("config"));
     config.putAll(
         Map.of(
@@ -84,7 +84,9 @@ public final class Demo {
         Plugin.name());
     try (Session session = Stack.database().session()) {
       session.execute("USE shop");
-      new Demo(out, connector, session).play();
+      Demo demo = new Demo(out, connector, session);
+      demo.play();
+      demo.showReplica();
     }
   }
 
@@ -106,6 +108,51 @@ public final class Demo {
         HISTORY,
         1);
     step("INSERT INTO orders VALUES (3, 'kettle', 39.9, 'paid', '2025-03-01 12:00:00')", ORDERS, 1);
+  }
+
+  private void showReplica() {
+    session.execute("CREATE DATABASE replica");
+    JsonNode example = example("sink");
+    Map<String, String> config = Json.toMap(example.get("config"));
+    config.putAll(
+        Map.of(
+            "connection.url",
+            Stack.database().url() + "replica",
+            "connection.user",
+            Database.ADMIN,
+            "connection.password",
+            Database.ADMIN));
+    Connector sink = Stack.worker().create(example.get("name").asText(), config).awaitRunning();
+    out.printf(
+        "Created the connector of config/canal-sink.json, which builds a replica from these topics.%n%n");
+    String columns =
+        "SELECT column_name FROM information_schema.columns WHERE table_schema = '%s' AND table_name = 'orders' ORDER BY ordinal_position";
+    String rows = "SELECT * FROM %s.orders";
+    Wait.until(
+        "the replica to equal its source",
+        () -> {
+          sink.checkNotFailed();
+          return Stream.of(columns, rows)
+              .allMatch(
+                  query ->
+                      session
+                          .query(query.formatted("replica"))
+                          .equals(session.query(query.formatted("shop"))));
+        });
+    out.println("sql> " + rows.formatted("replica"));
+    List<String> names =
+        session.query(columns.formatted("replica")).stream().map(row -> row.get(0)).toList();
+    Stream.concat(Stream.of(names), session.query(rows.formatted("replica")).stream())
+        .forEach(
+            row ->
+                out.println(
+                    ("    " + "%-9s".repeat(row.size()).formatted(row.toArray())).stripTrailing()));
+    out.println();
+  }
+
+  private static JsonNode example(String kind) {
+    return Json.parse(
+        Unchecked.get(() -> Files.readString(Path.of("config/canal-" + kind + ".json"))));
   }
 
   private void step(String sql, String topic, int records) {

@@ -13,6 +13,7 @@ import org.junit.jupiter.api.Test;
 class DemoIT {
   @AfterEach
   void removeItsConnectorAndDestination() {
+    Stack.worker().connector("canal-sink").close();
     Stack.worker().connector("canal-source").close();
     new Destination(Stack.canal(), "example").close();
   }
@@ -29,6 +30,12 @@ class DemoIT {
             -D {"id":2} {"id":2,"item":"cups","price":12.00,"state":"new"}
             tombstone {"id":2}
         """,
-            "\"product\":\"kettle\",\"price\":39.90,\"state\":\"paid\",\"paid_at\":\"2025-03-01T12:00:00Z\"");
+            "\"product\":\"kettle\",\"price\":39.90,\"state\":\"paid\",\"paid_at\":\"2025-03-01T12:00:00Z\"",
+            """
+        sql> SELECT * FROM replica.orders
+            id       product  price    state    paid_at
+            1        tea      4.50     paid     null
+            3        kettle   39.90    paid     2025-03-01 12:00:00
+        """);
   }
 }

@@ -10,6 +10,7 @@ import java.util.zip.ZipInputStream;
 /** The zip that {@code mvn package} wrote. */
 public final class Plugin {
   public static final String SOURCE = "io.canalconnect.CanalSourceConnector";
+  public static final String SINK = "io.canalconnect.CanalJdbcSinkConnector";
   private static Path installed;
 
   private Plugin() {}

@@ -1,0 +1,68 @@
+package io.canalconnect;
+
+import io.canalconnect.config.InvalidSetting;
+import io.canalconnect.sink.Replica;
+import io.canalconnect.sink.SinkSettings;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.config.Config;
+import org.apache.kafka.common.config.ConfigDef;
+import org.apache.kafka.common.config.ConfigValue;
+import org.apache.kafka.connect.connector.Task;
+import org.apache.kafka.connect.sink.SinkConnector;
+
+/** Applies rows and schema changes to a MySQL, MariaDB or PostgreSQL database. */
+public final class CanalJdbcSinkConnector extends SinkConnector {
+  private Map<String, String> values = Map.of();
+
+  @Override
+  public String version() {
+    return CanalSourceConnector.pluginVersion();
+  }
+
+  @Override
+  public void start(Map<String, String> props) {
+    values = new HashMap<>(props);
+  }
+
+  @Override
+  public Class<? extends Task> taskClass() {
+    return CanalJdbcSinkTask.class;
+  }
+
+  @Override
+  public List<Map<String, String>> taskConfigs(int maxTasks) {
+    return Collections.nCopies(maxTasks, values);
+  }
+
+  @Override
+  public void stop() {}
+
+  @Override
+  public ConfigDef config() {
+    return SinkSettings.definition();
+  }
+
+  @Override
+  public Config validate(Map<String, String> props) {
+    Map<String, ConfigValue> results = new LinkedHashMap<>(config().validateAll(props));
+    if (results.values().stream().allMatch(result -> result.errorMessages().isEmpty())) {
+      try {
+        Replica.check(new SinkSettings(props));
+      } catch (InvalidSetting e) {
+        results.computeIfAbsent(e.key(), ConfigValue::new).addErrorMessage(e.getMessage());
+      }
+    }
+    return new Config(List.copyOf(results.values()));
+  }
+
+  @Override
+  public boolean alterOffsets(Map<String, String> props, Map<TopicPartition, Long> offsets) {
+    Replica.forget(new SinkSettings(props), offsets.keySet());
+    return true;
+  }
+}

@@ -1,0 +1,196 @@
+package io.canalconnect.sink;
+
+import io.canalconnect.change.ColumnType;
+import io.canalconnect.change.ColumnType.Family;
+import io.canalconnect.change.Hashes;
+import java.math.BigDecimal;
+import java.sql.Connection;
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.function.Function;
+import java.util.function.UnaryOperator;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A connection to the target, and all that differs between its kinds. Nothing commits by itself.
+ */
+abstract class Dialect implements AutoCloseable {
+  private static final int HASH_DIGITS = 8;
+
+  interface Opener {
+    Dialect open() throws SQLException;
+  }
+
+  interface RowReader<T> {
+    T read(ResultSet row) throws SQLException;
+  }
+
+  final Connection connection;
+
+  Dialect(Connection connection, String setUp) throws SQLException {
+    this.connection = connection;
+    try {
+      execute(setUp);
+      connection.setTransactionIsolation(Connection.TRANSACTION_READ_COMMITTED);
+      connection.setAutoCommit(false);
+    } catch (SQLException e) {
+      connection.close();
+      throw e;
+    }
+  }
+
+  abstract String quote(String name);
+
+  /** Whether the target takes this name as it is. */
+  abstract boolean allows(String name);
+
+  /** The type that stands for the source's at the target, in MySQL's terms. */
+  abstract ColumnType storage(ColumnType type, boolean key);
+
+  abstract String literal(Object value, ColumnType type);
+
+  /** Null if there is no such table. */
+  abstract @Nullable TargetTable describe(TableName name) throws SQLException;
+
+  abstract List<String> create(TableName name, List<ColumnSpec> columns, List<String> key);
+
+  abstract List<String> alter(TargetTable table, TableChange change);
+
+  abstract List<String> rename(TableName from, TableName to);
+
+  /** Inserts the rows. With {@code replaces}, a row takes the place of the one that has its key. */
+  abstract void insert(
+      TargetTable table,
+      List<TargetTable.Column> columns,
+      List<@Nullable Object[]> rows,
+      boolean replaces)
+      throws SQLException;
+
+  abstract void delete(
+      TargetTable table, List<TargetTable.Column> key, List<@Nullable Object[]> keys)
+      throws SQLException;
+
+  /** Deletes one row that has exactly these values, and tells whether there was one. */
+  abstract boolean deleteOne(
+      TargetTable table, List<TargetTable.Column> columns, @Nullable Object[] values)
+      throws SQLException;
+
+  /** Runs a query for one row, under a lock of that name which lasts for the transaction. */
+  abstract <T> List<T> lock(String name, boolean exclusive, String sql, RowReader<T> reader)
+      throws SQLException;
+
+  /**
+   * Takes or gives up a lock that outlasts the commits of a target whose DDL is not transactional.
+   */
+  abstract void guard(String name, boolean on) throws SQLException;
+
+  abstract boolean rollsBackDdl();
+
+  /** What to put behind a text literal to compare it letter for letter. */
+  abstract String exactly();
+
+  /** A name that the target does not allow is cut and gains a hash, so that none collide. */
+  final String name(String name) {
+    String stem = name;
+    String fitted = name;
+    while (!allows(fitted)) {
+      fitted = stem + "_" + Hashes.shortHash(name, HASH_DIGITS);
+      stem = stem.isEmpty() ? "" : stem.substring(0, stem.offsetByCodePoints(stem.length(), -1));
+    }
+    return fitted;
+  }
+
+  final TableName name(TableName name) throws SQLException {
+    UnaryOperator<String> fit =
+        connection.getMetaData().storesLowerCaseIdentifiers() && this instanceof MySql
+            ? part -> name(part.toLowerCase(Locale.ROOT))
+            : this::name;
+    return new TableName(
+        name.schema() == null ? null : fit.apply(name.schema()), fit.apply(name.table()));
+  }
+
+  final String quote(TableName name) {
+    return (name.schema() == null ? "" : quote(name.schema()) + ".") + quote(name.table());
+  }
+
+  final String quote(List<String> names) {
+    return join(names, this::quote, ", ");
+  }
+
+  final String createTable(TableName name, List<String> columns, List<String> key) {
+    return "CREATE TABLE %s (%s%s)"
+        .formatted(
+            quote(name),
+            String.join(", ", columns),
+            key.isEmpty() ? "" : ", PRIMARY KEY (" + quote(key) + ")");
+  }
+
+  final String insertInto(TargetTable table, List<TargetTable.Column> columns) {
+    return "INSERT INTO %s (%s) "
+        .formatted(quote(table.name()), join(columns, column -> quote(column.name()), ", "));
+  }
+
+  /** Empty if the column has no default. */
+  final String defaultClause(DefaultValue value, ColumnType type) {
+    if (value.form() == DefaultValue.Form.NOW) {
+      return " DEFAULT CURRENT_TIMESTAMP"
+          + (type.length() > 0 && type.family() != Family.TEXT ? "(" + type.length() + ")" : "");
+    }
+    return value.value() == null ? "" : " DEFAULT " + literal(value.value(), type);
+  }
+
+  final void execute(String sql) throws SQLException {
+    try (Statement statement = connection.createStatement()) {
+      statement.setEscapeProcessing(false);
+      statement.execute(sql);
+    }
+  }
+
+  final int update(String sql, @Nullable Object... parameters) throws SQLException {
+    try (PreparedStatement statement = connection.prepareStatement(sql)) {
+      return bind(statement, parameters).executeUpdate();
+    }
+  }
+
+  final <T> List<T> query(String sql, RowReader<T> reader, @Nullable Object... parameters)
+      throws SQLException {
+    try (PreparedStatement statement = connection.prepareStatement(sql);
+        ResultSet result = bind(statement, parameters).executeQuery()) {
+      List<T> rows = new ArrayList<>();
+      while (result.next()) {
+        rows.add(reader.read(result));
+      }
+      return rows;
+    }
+  }
+
+  static <T> String join(List<T> items, Function<T, String> text, String separator) {
+    return items.stream().map(text).collect(Collectors.joining(separator));
+  }
+
+  private static PreparedStatement bind(PreparedStatement statement, @Nullable Object[] parameters)
+      throws SQLException {
+    for (int i = 0; i < parameters.length; i++) {
+      // setObject searches all of a driver's codecs.
+      if (parameters[i] instanceof String text) {
+        statement.setString(i + 1, text);
+      } else if (parameters[i] instanceof BigDecimal number) {
+        statement.setBigDecimal(i + 1, number);
+      } else {
+        statement.setObject(i + 1, parameters[i]);
+      }
+    }
+    return statement;
+  }
+
+  @Override
+  public final void close() throws SQLException {
+    connection.close();
+  }
+}

@@ -1,0 +1,152 @@
+package io.canalconnect.sink;
+
+import io.canalconnect.change.ColumnDefinition;
+import io.canalconnect.change.SchemaChange.Change;
+import io.canalconnect.change.SchemaChange.Kind;
+import io.canalconnect.change.TableId;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.apache.kafka.connect.data.Struct;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A table's history record, with the columns as its rows carry them: none that is excluded, and
+ * text for one that is masked.
+ *
+ * @param source the table's real name, after its destination
+ * @param oldName the name that it had before this record
+ * @param published the name that it shares with any tables that it is merged with
+ * @param origin tells its rows from theirs; null if it is not merged
+ * @param columns null if the source does not know the definition
+ * @param fields the rows' field for each column that has another name there
+ */
+record HistoryRecord(
+    String id,
+    @Nullable String previousId,
+    String destination,
+    String source,
+    TableId oldName,
+    TableId published,
+    @Nullable String origin,
+    boolean observed,
+    long timestamp,
+    List<Change> changes,
+    @Nullable List<ColumnDefinition> columns,
+    List<String> key,
+    Map<String, String> fields) {
+  static final String SCHEMA = "io.canalconnect.SchemaChangeValue";
+
+  /** Null for a database's own DDL. */
+  static @Nullable HistoryRecord read(Struct value) {
+    Struct rows = value.getStruct("rows");
+    if (rows == null) {
+      return null;
+    }
+    Struct after = value.getStruct("after");
+    Struct renamedFrom = value.getStruct("renamed_from");
+    String destination = value.getStruct("source").getString("destination");
+    List<Change> changes =
+        value.<Struct>getArray("changes").stream()
+            .map(
+                change ->
+                    new Change(
+                        kind(change.getString("kind")),
+                        change.getString("column"),
+                        column(change.getStruct("before"), rows),
+                        column(change.getStruct("after"), rows)))
+            .toList();
+    Predicate<String> sent =
+        name -> !rows.getArray("excluded").contains(name) || rows.getArray("key").contains(name);
+    return new HistoryRecord(
+        value.getString("id"),
+        value.getString("previous_id"),
+        destination,
+        destination + "/" + name(value),
+        name(renamedFrom == null ? value : renamedFrom),
+        name(rows),
+        rows.getString("origin"),
+        value.getString("origin").equals("observed"),
+        value.getStruct("source").getInt64("ts_ms"),
+        changes.stream()
+            .filter(change -> change.after() == null || sent.test(change.after().name()))
+            .toList(),
+        after == null
+            ? null
+            : after.<Struct>getArray("columns").stream()
+                .map(column -> Objects.requireNonNull(column(column, rows)))
+                .filter(column -> sent.test(column.name()))
+                .toList(),
+        rows.getArray("key"),
+        rows.getMap("fields"));
+  }
+
+  String oldSource() {
+    return destination + "/" + oldName;
+  }
+
+  boolean has(Kind kind) {
+    return changes.stream().anyMatch(change -> change.kind() == kind);
+  }
+
+  /** Whether one of the changes of this kind names the column. */
+  boolean has(Kind kind, String column) {
+    return changes.stream()
+        .anyMatch(change -> change.kind() == kind && column.equalsIgnoreCase(change.column()));
+  }
+
+  /** Whether DDL drops the column. An observed drop and add may have been a rename. */
+  boolean drops(String column) {
+    return !observed && has(Kind.DROP_COLUMN, column);
+  }
+
+  boolean adds(String column) {
+    return !observed && has(Kind.ADD_COLUMN, column);
+  }
+
+  /** Names the record in messages. */
+  @Override
+  public String toString() {
+    return "change %s to %s (%s)"
+        .formatted(
+            id,
+            source,
+            changes.stream()
+                .limit(8)
+                .map(
+                    change ->
+                        change.kind().label()
+                            + (change.column() == null ? "" : " " + change.column()))
+                .collect(Collectors.joining(", ")));
+  }
+
+  private static TableId name(Struct struct) {
+    return new TableId(struct.getString("database"), struct.getString("table"));
+  }
+
+  private static Kind kind(String label) {
+    return Stream.of(Kind.values())
+        .filter(kind -> kind.label().equals(label))
+        .findFirst()
+        .orElse(Kind.OTHER);
+  }
+
+  private static @Nullable ColumnDefinition column(@Nullable Struct column, Struct rows) {
+    if (column == null) {
+      return null;
+    }
+    String name = column.getString("name");
+    return rows.getArray("masked").contains(name)
+        ? new ColumnDefinition(name, "varchar(64)", true, null, column.getString("comment"), null)
+        : new ColumnDefinition(
+            name,
+            column.getString("type"),
+            column.getBoolean("nullable"),
+            column.getString("default"),
+            column.getString("comment"),
+            column.getString("charset"));
+  }
+}

@@ -1,0 +1,60 @@
+package io.canalconnect.sink;
+
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** One source table through all its names, and where its rows go now. */
+final class Lineage {
+  final List<Version> versions = new ArrayList<>();
+
+  /** These two also change with other tables: one that takes the name, or one that shares it. */
+  @Nullable TableName table;
+
+  List<Version.Column> columns = List.of();
+
+  /** The highest column number so far. */
+  int lastNumber;
+
+  Version last() {
+    return versions.get(versions.size() - 1);
+  }
+
+  List<Version> after(Version version) {
+    return versions.subList(
+        Collections.binarySearch(versions, version, Comparator.comparingLong(Version::seq)) + 1,
+        versions.size());
+  }
+
+  /** Rows of one epoch keep their order within each key. It is 0 at first, and then only rises. */
+  long epoch(Version version) {
+    return versions.stream()
+        .filter(
+            earlier -> earlier.seq() <= version.seq() && earlier.has(Version.Effect.REPARTITIONED))
+        .mapToLong(Version::seq)
+        .max()
+        .orElse(0);
+  }
+
+  void add(Version version) {
+    versions.add(version);
+    table = version.table();
+    columns = version.columns();
+    columns.forEach(column -> lastNumber = Math.max(lastNumber, column.number()));
+  }
+
+  /** Follows the renames of a table that it is merged with. */
+  void follow(Map<String, String> renames) {
+    columns =
+        columns.stream()
+            .map(
+                column ->
+                    column.target() == null
+                        ? column
+                        : column.withTarget(renames.getOrDefault(column.target(), column.target())))
+            .toList();
+  }
+}

@@ -1,0 +1,311 @@
+package io.canalconnect.sink;
+
+import io.canalconnect.change.ColumnType;
+import io.canalconnect.change.ColumnType.Family;
+import io.canalconnect.change.SqlText;
+import io.canalconnect.config.InvalidSetting;
+import io.canalconnect.config.JdbcSettings;
+import io.canalconnect.config.Settings;
+import java.math.BigDecimal;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Properties;
+import org.jspecify.annotations.Nullable;
+import org.mariadb.jdbc.Configuration;
+import org.mariadb.jdbc.Driver;
+
+/** MySQL and MariaDB as targets. */
+final class MySql extends Dialect {
+  /** Far below any server's max_allowed_packet. */
+  private static final int STATEMENT_SIZE = 1 << 19;
+
+  private static final int STATEMENT_ROWS = 1000;
+  private static final String IN_TABLE = " WHERE TABLE_SCHEMA = ? AND TABLE_NAME = ? ";
+  private static final String LOCK = "SHA1(CONCAT('canal sink ', DATABASE(), ?))";
+
+  private final String database;
+  private final boolean mariaDb;
+
+  /** The usual collations take 'a', 'A' and 'a ' for one key. */
+  private final String exactCollation;
+
+  static Opener opener(Settings settings, Properties properties) {
+    properties.setProperty("connectTimeout", "10000");
+    Configuration configuration = JdbcSettings.mariaDb(settings, SinkSettings.URL, properties);
+    if (configuration.database() == null) {
+      throw new InvalidSetting(
+          SinkSettings.URL, "it must name a database, as in jdbc:mysql://host:3306/replica.");
+    }
+    return () -> new MySql(Driver.connect(configuration), configuration.database());
+  }
+
+  private MySql(Connection connection, String database) throws SQLException {
+    super(
+        connection,
+        "SET time_zone = '+00:00', explicit_defaults_for_timestamp = 1, sql_mode = 'STRICT_ALL_TABLES,NO_AUTO_VALUE_ON_ZERO,NO_ENGINE_SUBSTITUTION'");
+    this.database = database;
+    mariaDb = connection.getMetaData().getDatabaseProductVersion().contains("MariaDB");
+    exactCollation = mariaDb ? "utf8mb4_nopad_bin" : "utf8mb4_0900_bin";
+  }
+
+  @Override
+  String quote(String name) {
+    return "`" + name.replace("`", "``") + "`";
+  }
+
+  @Override
+  boolean allows(String name) {
+    return name.length() <= 64 && !name.endsWith(" ");
+  }
+
+  @Override
+  ColumnType storage(ColumnType type, boolean key) {
+    if (key
+        && type.length() < 0
+        && (type.family() == Family.TEXT || type.family() == Family.BINARY)) {
+      // The source indexes a prefix, whose length is not known.
+      return ColumnType.parse(type.family() == Family.TEXT ? "varchar(512)" : "varbinary(2048)");
+    }
+    return mariaDb && type.family() == Family.JSON ? ColumnType.parse("longtext") : type;
+  }
+
+  @Override
+  String literal(Object value, ColumnType type) {
+    String literal =
+        Values.isBinary(type)
+            ? "x'" + HexFormat.of().formatHex(Values.bytes(value)) + "'"
+            : parameter(value, type) instanceof BigDecimal number
+                ? number.toPlainString()
+                : SqlText.quote(Values.text(value));
+    return type.name().matches(".*(text|blob|json)") ? "(" + literal + ")" : literal;
+  }
+
+  @Override
+  @Nullable TargetTable describe(TableName name) throws SQLException {
+    Object[] table = {Objects.requireNonNullElse(name.schema(), database), name.table()};
+    List<TargetTable.Column> columns =
+        query(
+            "SELECT COLUMN_NAME, COLUMN_TYPE, IS_NULLABLE, CHARACTER_SET_NAME, COLLATION_NAME FROM information_schema.COLUMNS"
+                + IN_TABLE
+                + "ORDER BY ORDINAL_POSITION",
+            row ->
+                new TargetTable.Column(
+                    row.getString(1),
+                    ColumnType.parse(row.getString(2)),
+                    row.getString(3).equals("YES"),
+                    row.getString(4),
+                    "",
+                    row.getString(5) == null || row.getString(5).equals(exactCollation)),
+            table);
+    List<String> key =
+        query(
+            "SELECT COLUMN_NAME FROM information_schema.STATISTICS"
+                + IN_TABLE
+                + "AND INDEX_NAME = 'PRIMARY' ORDER BY SEQ_IN_INDEX",
+            row -> row.getString(1),
+            table);
+    return columns.isEmpty() ? null : new TargetTable(name, columns, key, "PRIMARY");
+  }
+
+  @Override
+  List<String> create(TableName name, List<ColumnSpec> columns, List<String> key) {
+    return List.of(
+        createTable(name, columns.stream().map(this::define).toList(), key)
+            + " ENGINE=InnoDB DEFAULT CHARSET=utf8mb4");
+  }
+
+  /** One statement, so that it happens wholly or not at all. */
+  @Override
+  List<String> alter(TargetTable table, TableChange change) {
+    List<String> clauses = new ArrayList<>();
+    if (change.key != null && !table.key().isEmpty()) {
+      clauses.add("DROP PRIMARY KEY");
+    }
+    change.drops.forEach(name -> clauses.add("DROP " + quote(name)));
+    Map<String, String> oldNames = new HashMap<>();
+    change.modifications.forEach(column -> oldNames.put(column.now().name(), column.old().name()));
+    change.renames.forEach(
+        (from, to) -> {
+          if (!oldNames.containsKey(to)) {
+            clauses.add("RENAME COLUMN " + quote(from) + " TO " + quote(to));
+          }
+        });
+    for (ColumnSpec column : change.defined) {
+      String old = oldNames.get(column.name());
+      String place =
+          column.after() == null
+              ? ""
+              : column.after().isEmpty() ? " FIRST" : " AFTER " + quote(column.after());
+      clauses.add((old == null ? "ADD " : "CHANGE " + quote(old) + " ") + define(column) + place);
+    }
+    if (change.key != null && !change.key.isEmpty()) {
+      clauses.add("ADD PRIMARY KEY (" + quote(change.key) + ")");
+    }
+    return clauses.isEmpty()
+        ? List.of()
+        : List.of("ALTER TABLE " + quote(table.name()) + " " + String.join(", ", clauses));
+  }
+
+  @Override
+  List<String> rename(TableName from, TableName to) {
+    return List.of("RENAME TABLE " + quote(from) + " TO " + quote(to));
+  }
+
+  @Override
+  void insert(
+      TargetTable table,
+      List<TargetTable.Column> columns,
+      List<@Nullable Object[]> rows,
+      boolean replaces)
+      throws SQLException {
+    List<TargetTable.Column> others =
+        columns.stream().filter(column -> !table.key().contains(column.name())).toList();
+    String update =
+        " ON DUPLICATE KEY UPDATE "
+            + join(
+                others.isEmpty() ? columns : others,
+                column -> "%1$s = VALUES(%1$s)".formatted(quote(column.name())),
+                ", ");
+    forRows(
+        insertInto(table, columns) + "VALUES ",
+        "(" + join(columns, column -> "?", ",") + ")",
+        ",",
+        replaces ? update : "",
+        columns,
+        rows);
+  }
+
+  @Override
+  void delete(TargetTable table, List<TargetTable.Column> key, List<@Nullable Object[]> keys)
+      throws SQLException {
+    forRows(
+        "DELETE FROM " + quote(table.name()) + " WHERE ",
+        join(key, column -> quote(column.name()) + " = ?", " AND "),
+        " OR ",
+        "",
+        key,
+        keys);
+  }
+
+  @Override
+  boolean deleteOne(TargetTable table, List<TargetTable.Column> columns, @Nullable Object[] values)
+      throws SQLException {
+    String match =
+        join(
+            columns,
+            column ->
+                quote(column.name())
+                    + (column.type().family() == Family.JSON
+                        ? " <=> CAST(? AS JSON)"
+                        : column.exact() ? " <=> ?" : " <=> CONVERT(? USING utf8mb4)" + exactly()),
+            " AND ");
+    return forRows(
+            "DELETE FROM " + quote(table.name()) + " WHERE ",
+            match,
+            "",
+            " LIMIT 1",
+            columns,
+            Collections.singletonList(values))
+        > 0;
+  }
+
+  @Override
+  <T> List<T> lock(String name, boolean exclusive, String sql, RowReader<T> reader)
+      throws SQLException {
+    return query(sql + (exclusive ? " FOR UPDATE" : " LOCK IN SHARE MODE"), reader, name);
+  }
+
+  @Override
+  void guard(String name, boolean on) throws SQLException {
+    if (!query(
+            on ? "SELECT GET_LOCK(" + LOCK + ", 10)" : "SELECT RELEASE_LOCK(" + LOCK + ")",
+            row -> row.getBoolean(1),
+            name)
+        .get(0)) {
+      throw new SQLException("An earlier schema change is still running.", Failures.BUSY);
+    }
+  }
+
+  @Override
+  boolean rollsBackDdl() {
+    return false;
+  }
+
+  @Override
+  String exactly() {
+    return " COLLATE " + exactCollation;
+  }
+
+  private String define(ColumnSpec column) {
+    ColumnType type = column.type();
+    String charset = "";
+    if (type.family() == Family.TEXT || !type.labels().isEmpty()) {
+      // Under a NO PAD collation, CHAR would compare with the spaces that fill it.
+      charset =
+          " CHARACTER SET "
+              + (column.key()
+                  ? "utf8mb4 COLLATE "
+                      + (type.name().equals("char") ? "utf8mb4_bin" : exactCollation)
+                  : quote(Objects.requireNonNullElse(column.charset(), "utf8mb4")));
+    }
+    return quote(column.name())
+        + " "
+        + type.sql()
+        + charset
+        + (column.nullable() ? " NULL" : " NOT NULL")
+        + defaultClause(column.defaultValue(), type)
+        + (column.comment() == null ? "" : " COMMENT " + SqlText.quote(column.comment()));
+  }
+
+  /** Runs statements that repeat {@code part} for each row. */
+  private int forRows(
+      String head,
+      String part,
+      String separator,
+      String tail,
+      List<TargetTable.Column> columns,
+      List<@Nullable Object[]> rows)
+      throws SQLException {
+    int changed = 0;
+    for (int next = 0; next < rows.size(); ) {
+      List<@Nullable Object> parameters = new ArrayList<>();
+      int count = 0;
+      for (long size = 0;
+          next < rows.size()
+              && size < STATEMENT_SIZE
+              && count < STATEMENT_ROWS
+              && parameters.size() < 30_000;
+          count++) {
+        @Nullable Object[] row = rows.get(next++);
+        for (int i = 0; i < row.length; i++) {
+          Object value = row[i];
+          size += value instanceof byte[] bytes ? bytes.length : String.valueOf(value).length();
+          parameters.add(value == null ? null : parameter(value, columns.get(i).type()));
+        }
+      }
+      changed +=
+          update(
+              head + String.join(separator, Collections.nCopies(count, part)) + tail,
+              parameters.toArray());
+    }
+    return changed;
+  }
+
+  /** The server would compare a number with text as doubles, and read text as a BIT's bytes. */
+  private static Object parameter(Object value, ColumnType type) {
+    try {
+      return value instanceof String text && Values.isExactNumber(type)
+          ? new BigDecimal(text)
+          : value;
+    } catch (NumberFormatException e) {
+      return value;
+    }
+  }
+}

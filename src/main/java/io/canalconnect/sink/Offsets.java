@@ -1,0 +1,99 @@
+package io.canalconnect.sink;
+
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.connect.sink.SinkRecord;
+
+/**
+ * The last record of each partition that the target holds. It commits with the rows, so a record
+ * that Kafka delivers again is known, also in a table without a key.
+ */
+final class Offsets {
+  private record Mark(long offset, long time, long lineage) {}
+
+  private final Ledger ledger;
+  private final Map<TopicPartition, Mark> stored = new HashMap<>();
+  private final Map<TopicPartition, Mark> reached = new HashMap<>();
+
+  Offsets(Ledger ledger) {
+    this.ledger = ledger;
+  }
+
+  /** Also keeps out a task that has lost these partitions without knowing it. */
+  void lock(Collection<TopicPartition> partitions) throws SQLException {
+    List<Object> parameters = new ArrayList<>(List.of(ledger.connector));
+    partitions.forEach(
+        partition -> parameters.addAll(List.of(partition.topic(), partition.partition())));
+    ledger
+        .target
+        .query(
+            "SELECT topic, part, last_offset, last_time, lineage FROM canal_sink_offsets WHERE connector = ? AND ("
+                + String.join(
+                    " OR ", Collections.nCopies(partitions.size(), "topic = ? AND part = ?"))
+                + ") FOR UPDATE",
+            row ->
+                Map.entry(
+                    new TopicPartition(row.getString(1), row.getInt(2)),
+                    new Mark(row.getLong(3), row.getLong(4), row.getLong(5))),
+            parameters.toArray())
+        .forEach(entry -> stored.put(entry.getKey(), entry.getValue()));
+  }
+
+  /** Returns false if the record is already applied. */
+  boolean advance(TopicPartition partition, SinkRecord record, long lineage) {
+    Mark last = reached.getOrDefault(partition, stored.get(partition));
+    long time = Objects.requireNonNullElse(record.timestamp(), 0L);
+    // In a topic that was created again, the offsets repeat and the times do not.
+    if (last != null && record.originalKafkaOffset() <= last.offset && time <= last.time) {
+      return false;
+    }
+    reached.put(
+        partition,
+        new Mark(
+            record.originalKafkaOffset(),
+            last == null ? time : Math.max(time, last.time),
+            lineage));
+    return true;
+  }
+
+  void save() throws SQLException {
+    List<List<Object>> rows = new ArrayList<>();
+    reached.forEach(
+        (partition, mark) ->
+            rows.add(
+                List.of(
+                    partition.topic(),
+                    partition.partition(),
+                    mark.offset,
+                    mark.time,
+                    mark.lineage)));
+    ledger.put("offsets", rows);
+  }
+
+  /** A number that changes whenever a task writes rows of the table. */
+  long progress(long lineage) throws SQLException {
+    return ledger
+        .target
+        .query(
+            "SELECT SUM(last_offset + 1) FROM canal_sink_offsets WHERE connector = ? AND lineage = ?",
+            row -> row.getLong(1),
+            ledger.connector,
+            lineage)
+        .get(0);
+  }
+
+  void forget(TopicPartition partition) throws SQLException {
+    ledger.target.update(
+        "DELETE FROM canal_sink_offsets WHERE connector = ? AND topic = ? AND part = ?",
+        ledger.connector,
+        partition.topic(),
+        partition.partition());
+  }
+}

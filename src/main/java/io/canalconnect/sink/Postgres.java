@@ -1,0 +1,325 @@
+package io.canalconnect.sink;
+
+import io.canalconnect.change.ColumnType;
+import io.canalconnect.change.ColumnType.Family;
+import io.canalconnect.config.InvalidSetting;
+import java.nio.charset.StandardCharsets;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Objects;
+import java.util.Properties;
+import java.util.Set;
+import java.util.function.UnaryOperator;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.postgresql.Driver;
+
+/** PostgreSQL as a target. */
+final class Postgres extends Dialect {
+  private static final Set<String> SYSTEM_COLUMNS =
+      Set.of("tableoid", "xmin", "cmin", "xmax", "cmax", "ctid");
+
+  static Opener opener(String given, Properties properties) {
+    String url = given.replaceFirst("(?i)^jdbc:postgresql:", "jdbc:postgresql:");
+    // The driver logs a URL that it cannot read, with any password in it.
+    if (!url.matches(
+            "jdbc:postgresql://([\\w.-]+|\\[[\\w:.]+])(:\\d{1,5})?(,[^/@?]+)?/[^/?]+(\\?.*)?")
+        || Driver.parseURL(url, properties) == null) {
+      throw new InvalidSetting(
+          SinkSettings.URL, "it must look like jdbc:postgresql://host:5432/replica.");
+    }
+    properties.setProperty("logServerErrorDetail", "false");
+    properties.setProperty("tcpKeepAlive", "true");
+    // A prepared statement would keep the types that a table had before a change.
+    properties.setProperty("prepareThreshold", "0");
+    return () -> new Postgres(Objects.requireNonNull(new Driver().connect(url, properties)));
+  }
+
+  private Postgres(Connection connection) throws SQLException {
+    super(connection, "SET TIME ZONE 'UTC'");
+  }
+
+  @Override
+  String quote(String name) {
+    return '"' + name.replace("\"", "\"\"") + '"';
+  }
+
+  @Override
+  boolean allows(String name) {
+    return name.getBytes(StandardCharsets.UTF_8).length <= 63 && !SYSTEM_COLUMNS.contains(name);
+  }
+
+  @Override
+  ColumnType storage(ColumnType type, boolean key) {
+    return PostgresTypes.storage(type);
+  }
+
+  @Override
+  String literal(Object value, ColumnType type) {
+    return "E'" + text(value, type).replace("\\", "\\\\").replace("'", "''") + "'";
+  }
+
+  @Override
+  @Nullable TargetTable describe(TableName name) throws SQLException {
+    List<TargetTable.Column> columns =
+        query(
+            "SELECT attname, format_type(atttypid, atttypmod), attnotnull, format_type(atttypid, -1) FROM pg_attribute WHERE attrelid = to_regclass(?) AND attnum > 0 AND NOT attisdropped ORDER BY attnum",
+            row ->
+                new TargetTable.Column(
+                    row.getString(1),
+                    PostgresTypes.read(row.getString(2)),
+                    !row.getBoolean(3),
+                    null,
+                    row.getString(4),
+                    true),
+            quote(name));
+    List<List<String>> key =
+        query(
+            "SELECT attname, conname FROM pg_constraint JOIN pg_attribute ON attrelid = conrelid AND attnum = ANY (conkey) WHERE conrelid = to_regclass(?) AND contype = 'p' ORDER BY array_position(conkey, attnum)",
+            row -> List.of(row.getString(1), row.getString(2)),
+            quote(name));
+    return columns.isEmpty()
+        ? null
+        : new TargetTable(
+            name,
+            columns,
+            key.stream().map(part -> part.get(0)).toList(),
+            key.isEmpty() ? "" : key.get(0).get(1));
+  }
+
+  @Override
+  List<String> create(TableName name, List<ColumnSpec> columns, List<String> key) {
+    return Stream.concat(
+            Stream.of(
+                createTable(
+                    name,
+                    columns.stream().map(column -> define(column, column.defaultValue())).toList(),
+                    key)),
+            columns.stream()
+                .filter(column -> column.comment() != null)
+                .map(column -> comment(name, column)))
+        .toList();
+  }
+
+  @Override
+  List<String> alter(TargetTable table, TableChange change) {
+    List<String> steps = new ArrayList<>();
+    if (change.key != null && !table.key().isEmpty()) {
+      steps.add("DROP CONSTRAINT " + quote(table.keyConstraint()));
+    }
+    change.drops.forEach(name -> steps.add("DROP " + quote(name)));
+    boolean chained = !Collections.disjoint(change.renames.keySet(), change.renames.values());
+    UnaryOperator<String> passing = name -> quote(chained ? name(name + " (renaming)") : name);
+    if (chained) {
+      change
+          .renames
+          .keySet()
+          .forEach(from -> steps.add("RENAME " + quote(from) + " TO " + passing.apply(from)));
+    }
+    change.renames.forEach(
+        (from, to) -> steps.add("RENAME " + passing.apply(from) + " TO " + quote(to)));
+    for (ColumnSpec column : change.additions) {
+      DefaultValue fill =
+          column
+              .defaultValue()
+              .forOldRows(
+                  Objects.requireNonNullElse(column.converted(), column.type()), column.nullable());
+      steps.add("ADD " + define(column, fill));
+      if (!fill.equals(column.defaultValue())) {
+        steps.add("ALTER " + quote(column.name()) + " DROP DEFAULT");
+      }
+    }
+    change.modifications.forEach(column -> steps.add(modify(column.old(), column.now())));
+    if (change.key != null && !change.key.isEmpty()) {
+      steps.add("ADD PRIMARY KEY (" + quote(change.key) + ")");
+    }
+    return Stream.concat(
+            steps.stream().map(step -> "ALTER TABLE " + quote(table.name()) + " " + step),
+            change.defined.stream().map(column -> comment(table.name(), column)))
+        .toList();
+  }
+
+  @Override
+  List<String> rename(TableName from, TableName to) {
+    if (to.schema() == null || to.schema().equals(from.schema())) {
+      return List.of("ALTER TABLE " + quote(from) + " RENAME TO " + quote(to.table()));
+    }
+    // Either schema may hold another table of the other name.
+    String passing = name(from + " (renaming)");
+    return List.of(
+        "ALTER TABLE " + quote(from) + " RENAME TO " + quote(passing),
+        "ALTER TABLE "
+            + quote(new TableName(from.schema(), passing))
+            + " SET SCHEMA "
+            + quote(to.schema()),
+        "ALTER TABLE "
+            + quote(new TableName(to.schema(), passing))
+            + " RENAME TO "
+            + quote(to.table()));
+  }
+
+  @Override
+  void insert(
+      TargetTable table,
+      List<TargetTable.Column> columns,
+      List<@Nullable Object[]> rows,
+      boolean replaces)
+      throws SQLException {
+    String update =
+        join(
+            columns.stream().filter(column -> !table.key().contains(column.name())).toList(),
+            column -> "%1$s = excluded.%1$s".formatted(quote(column.name())),
+            ", ");
+    String conflict =
+        " ON CONFLICT ("
+            + quote(table.key())
+            + ") DO "
+            + (update.isEmpty() ? "NOTHING" : "UPDATE SET " + update);
+    forRows(
+        insertInto(table, columns) + unnest(columns) + (replaces ? conflict : ""), columns, rows);
+  }
+
+  @Override
+  void delete(TargetTable table, List<TargetTable.Column> key, List<@Nullable Object[]> keys)
+      throws SQLException {
+    forRows(
+        "DELETE FROM %s WHERE (%s) IN (%s)"
+            .formatted(
+                quote(table.name()), join(key, column -> quote(column.name()), ", "), unnest(key)),
+        key,
+        keys);
+  }
+
+  @Override
+  boolean deleteOne(TargetTable table, List<TargetTable.Column> columns, @Nullable Object[] values)
+      throws SQLException {
+    List<String> match = new ArrayList<>();
+    List<Object> parameters = new ArrayList<>();
+    for (int i = 0; i < values.length; i++) {
+      TargetTable.Column column = columns.get(i);
+      Object value = values[i];
+      match.add(
+          quote(column.name())
+              + (value == null
+                  ? " IS NULL"
+                  : column.type().family() == Family.JSON
+                      ? "::text = ?"
+                      : " = ?::" + column.cast()));
+      if (value != null) {
+        parameters.add(text(value, column.type()));
+      }
+    }
+    return update(
+            "DELETE FROM %1$s WHERE (tableoid, ctid) = (SELECT tableoid, ctid FROM %1$s WHERE %2$s LIMIT 1)"
+                .formatted(quote(table.name()), String.join(" AND ", match)),
+            parameters.toArray())
+        > 0;
+  }
+
+  /** Row locks would let a stream of readers starve a writer. */
+  @Override
+  <T> List<T> lock(String name, boolean exclusive, String sql, RowReader<T> reader)
+      throws SQLException {
+    query(
+        "SELECT pg_advisory_xact_lock"
+            + (exclusive ? "" : "_shared")
+            + "(hashtext('canal sink'), hashtext(?))",
+        row -> true,
+        name);
+    return query(sql, reader, name);
+  }
+
+  @Override
+  void guard(String name, boolean on) {}
+
+  @Override
+  boolean rollsBackDdl() {
+    return true;
+  }
+
+  @Override
+  String exactly() {
+    return "";
+  }
+
+  /** One array for each column carries any number of rows in one statement. */
+  private void forRows(String sql, List<TargetTable.Column> columns, List<@Nullable Object[]> rows)
+      throws SQLException {
+    Object[] arrays = new Object[columns.size()];
+    for (int i = 0; i < arrays.length; i++) {
+      @Nullable String[] texts = new String[rows.size()];
+      for (int row = 0; row < texts.length; row++) {
+        Object value = rows.get(row)[i];
+        String text = value == null ? null : text(value, columns.get(i).type());
+        if (text != null && text.indexOf(0) >= 0) {
+          // The server's own error would not name the column.
+          throw new SQLException("NUL in column \"" + columns.get(i).name() + "\"", "22021");
+        }
+        texts[row] = text;
+      }
+      arrays[i] = connection.createArrayOf("text", texts);
+    }
+    if (!rows.isEmpty()) {
+      update(sql, arrays);
+    }
+  }
+
+  private static String unnest(List<TargetTable.Column> columns) {
+    return "SELECT * FROM unnest("
+        + join(columns, column -> "?::text[]::" + column.cast() + "[]", ", ")
+        + ")";
+  }
+
+  private static String text(Object value, ColumnType type) {
+    return Values.isBinary(type)
+        ? "\\x" + HexFormat.of().formatHex(Values.bytes(value))
+        : Values.text(value);
+  }
+
+  private String define(ColumnSpec column, DefaultValue value) {
+    return quote(column.name())
+        + " "
+        + PostgresTypes.sql(column.type())
+        + (column.nullable() ? "" : " NOT NULL")
+        + defaultClause(value, column.type());
+  }
+
+  private String comment(TableName table, ColumnSpec column) {
+    return "COMMENT ON COLUMN %s.%s IS %s"
+        .formatted(
+            quote(table),
+            quote(column.name()),
+            column.comment() == null
+                ? "NULL"
+                : literal(column.comment().replace('\0', ' '), ColumnType.parse("text")));
+  }
+
+  private String modify(TargetTable.Column old, ColumnSpec now) {
+    String name = quote(now.name());
+    String value = PostgresTypes.converted(name, old.type(), now.type());
+    String source = now.converted() == null ? "" : now.converted().name();
+    if (source.equals("char") && now.type().family() == Family.TEXT) {
+      value = "rtrim(" + value + ")";
+    } else if (source.equals("binary")) {
+      value =
+          "%1$s || decode(repeat('00', %2$s - length(%1$s)), 'hex')"
+              .formatted(value, Objects.requireNonNull(now.converted()).length());
+    }
+    String defaultClause = defaultClause(now.defaultValue(), now.type());
+    return Stream.of(
+            "DROP DEFAULT",
+            value.equals(name) && old.type().equals(now.type())
+                ? ""
+                : "TYPE " + PostgresTypes.sql(now.type()) + " USING " + value,
+            defaultClause.isEmpty() ? "" : "SET" + defaultClause,
+            (now.nullable() ? "DROP" : "SET") + " NOT NULL")
+        .filter(step -> !step.isEmpty())
+        .map(step -> "ALTER " + name + " " + step)
+        .collect(Collectors.joining(", "));
+  }
+}

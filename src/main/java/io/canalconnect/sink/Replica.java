@@ -1,0 +1,183 @@
+package io.canalconnect.sink;
+
+import io.canalconnect.config.InvalidSetting;
+import java.sql.SQLException;
+import java.util.ArrayDeque;
+import java.util.Collection;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import org.apache.kafka.clients.consumer.OffsetAndMetadata;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.connect.errors.ConnectException;
+import org.apache.kafka.connect.sink.SinkRecord;
+import org.apache.kafka.connect.sink.SinkTaskContext;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * One task's side of the target. A record that must wait is held, with its partition paused and its
+ * offset uncommitted, while the other partitions go on.
+ */
+public final class Replica {
+  private static final Logger LOG = LoggerFactory.getLogger(Replica.class);
+  private static final long RETRY_MILLIS = 100;
+  private static final long MAX_RETRY_MILLIS = 5000;
+
+  private final SinkSettings settings;
+  private final SinkTaskContext context;
+  private final Map<TopicPartition, Deque<SinkRecord>> held = new LinkedHashMap<>();
+
+  /** For each paused partition, when it or the history last moved. */
+  private final Map<TopicPartition, Long> pausedAt = new HashMap<>();
+
+  private @Nullable Applier applier;
+  private long pulse;
+  private int failures;
+  private long failingSince;
+
+  /** Checks that the target takes the account. */
+  public static void check(SinkSettings settings) {
+    try {
+      settings.opener.open().close();
+    } catch (SQLException e) {
+      throw new InvalidSetting(
+          SinkSettings.URL, "cannot connect to the target: " + Failures.ofRows(e, List.of()) + ".");
+    }
+  }
+
+  /** Lets the records of these partitions be applied again. */
+  public static void forget(SinkSettings settings, Collection<TopicPartition> partitions) {
+    try (Dialect target = settings.opener.open()) {
+      Ledger ledger = new Ledger(target, settings.connector);
+      ledger.open();
+      for (TopicPartition partition : partitions) {
+        new Offsets(ledger).forget(partition);
+      }
+      target.connection.commit();
+    } catch (SQLException e) {
+      throw new ConnectException(
+          "Cannot change the offsets that the target holds: "
+              + Failures.ofRows(e, List.of())
+              + ".");
+    }
+  }
+
+  public Replica(SinkSettings settings, SinkTaskContext context) {
+    this.settings = settings;
+    this.context = context;
+  }
+
+  public void put(Collection<SinkRecord> records) {
+    for (SinkRecord record : records) {
+      held.computeIfAbsent(
+              new TopicPartition(record.originalTopic(), record.originalKafkaPartition()),
+              partition -> new ArrayDeque<>())
+          .add(record);
+    }
+    if (held.isEmpty()) {
+      return;
+    }
+    Map<TopicPartition, Integer> sizes = new HashMap<>();
+    held.forEach((partition, queue) -> sizes.put(partition, queue.size()));
+    try {
+      drain();
+      failures = 0;
+    } catch (SQLException e) {
+      onFailure(e);
+    } catch (RuntimeException e) {
+      // The other tasks must not wait for this one's locks.
+      close();
+      throw e;
+    }
+    sizes.forEach(this::pauseOrResume);
+    if (!held.isEmpty()) {
+      context.timeout(Math.min(RETRY_MILLIS << Math.min(failures, 10), MAX_RETRY_MILLIS));
+    }
+  }
+
+  /** The offsets that are safe to commit. */
+  public Map<TopicPartition, OffsetAndMetadata> applied(
+      Map<TopicPartition, OffsetAndMetadata> read) {
+    Map<TopicPartition, OffsetAndMetadata> applied = new HashMap<>(read);
+    held.forEach(
+        (partition, queue) -> {
+          if (!queue.isEmpty()) {
+            applied.replace(
+                partition, new OffsetAndMetadata(queue.getFirst().originalKafkaOffset()));
+          }
+        });
+    return applied;
+  }
+
+  public void revoke(Collection<TopicPartition> partitions) {
+    partitions.forEach(held::remove);
+    partitions.forEach(pausedAt::remove);
+  }
+
+  public void close() {
+    try {
+      if (applier != null) {
+        applier.ledger.target.close();
+      }
+    } catch (SQLException e) {
+      LOG.debug("The connection to the target did not close cleanly.");
+    }
+    applier = null;
+  }
+
+  private void drain() throws SQLException {
+    if (applier == null) {
+      applier = new Applier(settings, settings.opener.open(), context.errantRecordReporter());
+      applier.ledger.open();
+    }
+    applier.apply(held);
+    // A change that is running may take hours.
+    if (applier.ledger.pulse() != pulse || applier.ledger.pending() != null) {
+      pulse = applier.ledger.pulse();
+      pausedAt.replaceAll((partition, time) -> now());
+    }
+  }
+
+  private void onFailure(SQLException e) {
+    close();
+    String reason = Failures.ofRows(e, List.of());
+    failingSince = failures++ == 0 ? now() : failingSince;
+    if (!Failures.passes(e) || now() - failingSince > settings.stallMillis) {
+      throw new ConnectException(
+          "Cannot write to the target: "
+              + reason
+              + ". Remove the cause and restart the task. Kafka still holds the records.");
+    }
+    pausedAt.replaceAll((partition, time) -> now());
+    LOG.warn("Cannot write to the target for now: {}. Trying again.", reason);
+  }
+
+  private void pauseOrResume(TopicPartition partition, int sizeBefore) {
+    Deque<SinkRecord> queue = Objects.requireNonNull(held.get(partition));
+    Long since = pausedAt.get(partition);
+    if (queue.isEmpty()) {
+      held.remove(partition);
+      if (pausedAt.remove(partition) != null) {
+        context.resume(partition);
+      }
+    } else if (since == null || queue.size() < sizeBefore) {
+      pausedAt.put(partition, now());
+      context.pause(partition);
+    } else if (now() - since > settings.stallMillis && !Applier.isHistory(queue.getFirst())) {
+      throw new ConnectException(
+          "The history record %s, which describes %s, has not been applied. Subscribe the sink to the schema-history topic, from its start, and see that the task which reads it is running. Then restart this task."
+              .formatted(
+                  RowWriter.header(queue.getFirst(), Applier.SCHEMA_ID),
+                  Applier.name(queue.getFirst())));
+    }
+  }
+
+  private static long now() {
+    return System.nanoTime() / 1_000_000;
+  }
+}

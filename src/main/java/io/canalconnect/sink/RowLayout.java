@@ -1,0 +1,305 @@
+package io.canalconnect.sink;
+
+import io.canalconnect.change.ColumnType;
+import io.canalconnect.change.Hashes;
+import io.canalconnect.change.TypeRanges;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.function.Function;
+import java.util.function.UnaryOperator;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.apache.kafka.connect.data.Field;
+import org.apache.kafka.connect.data.Schema;
+import org.apache.kafka.connect.data.Struct;
+import org.apache.kafka.connect.errors.ConnectException;
+import org.apache.kafka.connect.sink.SinkRecord;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Carries the rows of one version forward through the later ones, into the target's present
+ * columns.
+ */
+final class RowLayout {
+  /** A row that cannot be put in its place among the newer ones. */
+  static final class Unordered extends RuntimeException {
+    Unordered(String reason) {
+      super(reason);
+    }
+  }
+
+  /** A change, with a value for each of the layout's columns. */
+  record Row(RowLayout layout, boolean removes, @Nullable Object[] values) {
+    @Nullable Object[] at(List<Integer> places) {
+      return places.stream().map(place -> values[place]).toArray();
+    }
+
+    /** Equal for rows of one source table that have one key in that key space. */
+    String identity(String space) {
+      StringBuilder identity = new StringBuilder();
+      for (int place : Objects.requireNonNull(layout.keySpaces.get(space))) {
+        String part = Values.identity(values[place], layout.columns.get(place).type());
+        identity.append(part.length()).append(':').append(part);
+      }
+      return identity.toString();
+    }
+  }
+
+  private interface Cell {
+    @Nullable Object read(SinkRecord record, String kind);
+  }
+
+  final Version version;
+  final TargetTable table;
+  final long epoch;
+
+  /** The first later version that moved the keys; with one, these rows are late. */
+  final @Nullable Version barrier;
+
+  final List<TargetTable.Column> columns = new ArrayList<>();
+
+  /** The places of the target's key. */
+  final List<Integer> key = new ArrayList<>();
+
+  /** The places that tell which row a change means. */
+  final List<Integer> match = new ArrayList<>();
+
+  /** Whether Kafka's key is the target's, so that a key's last change alone counts. */
+  final boolean keyed;
+
+  /** Names the columns that {@link Row#identity} is made of; empty if the target has no key. */
+  final String keySpace;
+
+  /** The places of each key that the table has had since, as far as these rows have its columns. */
+  final Map<String, List<Integer>> keySpaces = new HashMap<>();
+
+  /** Whether the table has since had a key that these rows lack, or none. */
+  final boolean lacksKeySpace;
+
+  private final List<Cell> cells = new ArrayList<>();
+  private final List<Version> later;
+  private final boolean complete;
+
+  /**
+   * @param valueSchema null for tombstones
+   */
+  RowLayout(
+      Lineage lineage,
+      Version version,
+      TargetTable table,
+      @Nullable Schema keySchema,
+      @Nullable Schema valueSchema,
+      boolean appends) {
+    this.version = version;
+    this.table = table;
+    later = List.copyOf(lineage.after(version));
+    epoch = lineage.epoch(version);
+    barrier =
+        later.stream()
+            .filter(each -> each.has(Version.Effect.REPARTITIONED))
+            .findFirst()
+            .orElse(null);
+    Map<String, TargetTable.Column> actual = table.byName();
+    Map<Integer, Integer> places = new TreeMap<>();
+    List<Integer> sent = new ArrayList<>();
+    for (Version.Column now : lineage.columns) {
+      TargetTable.Column column = now.target() == null ? null : actual.get(now.target());
+      Version.Column then = version.column(now.number()).orElse(null);
+      Cell cell =
+          column == null
+              ? null
+              : then == null
+                  ? fill(now.number(), column)
+                  : then.field() == null ? null : field(then, column, keySchema, valueSchema);
+      if (column == null && now.target() != null && now.field() != null) {
+        throw new ConnectException(
+            "Table %s lacks its column %s. Add it by hand, then restart the task."
+                .formatted(table.name(), now.target()));
+      }
+      if (column != null && cell != null) {
+        places.put(now.number(), columns.size());
+        sent.addAll(then == null ? List.of() : List.of(columns.size()));
+        add(column, cell);
+      }
+    }
+    addStrangers(valueSchema, actual);
+    String origin = lineage.last().origin();
+    List<Integer> ofOrigin = origin == null ? List.of() : List.of(columns.size());
+    if (origin != null) {
+      add(required(actual, ColumnPlan.ORIGIN), (record, kind) -> origin);
+    }
+    if (appends) {
+      add(required(actual, ColumnPlan.KIND), (record, kind) -> kind);
+      Optional.ofNullable(actual.get(ColumnPlan.PARTITION))
+          .ifPresent(
+              column -> add(column, (record, kind) -> record.originalKafkaPartition().toString()));
+      Optional.ofNullable(actual.get(ColumnPlan.OFFSET))
+          .ifPresent(
+              column -> add(column, (record, kind) -> Long.toString(record.originalKafkaOffset())));
+    }
+    IntStream.range(0, columns.size())
+        .filter(place -> table.key().contains(columns.get(place).name()))
+        .forEach(key::add);
+    List<Integer> numbers =
+        places.keySet().stream().filter(number -> key.contains(places.get(number))).toList();
+
+    List<Integer> ownKey =
+        Stream.concat(version.key().stream().map(places::get), ofOrigin.stream()).toList();
+    // A key that only the target has, such as a serial number, identifies nothing.
+    keySpace =
+        numbers.isEmpty() && (barrier == null || table.key().isEmpty())
+            ? ""
+            : Hashes.shortHash(numbers.toString(), 16);
+    Set<List<Integer>> keys =
+        Stream.concat(Stream.of(numbers, version.key()), later.stream().map(Version::key))
+            .map(each -> each.stream().sorted().toList())
+            .collect(Collectors.toSet());
+    keys.stream()
+        .filter(each -> !each.isEmpty() && places.keySet().containsAll(each))
+        .forEach(
+            each ->
+                keySpaces.put(
+                    Hashes.shortHash(each.toString(), 16),
+                    each.stream().map(places::get).toList()));
+    lacksKeySpace = keySpaces.size() < keys.size();
+    complete =
+        keySpace.isEmpty()
+            || (key.size() == table.key().size() && ownKey.stream().allMatch(Objects::nonNull));
+    keyed =
+        complete
+            && !keySpace.isEmpty()
+            && !version.key().isEmpty()
+            && Set.copyOf(ownKey).equals(Set.copyOf(key));
+    Stream.of(keySpace.isEmpty() || version.key().isEmpty() ? sent : ownKey, key, ofOrigin)
+        .flatMap(List::stream)
+        .filter(Objects::nonNull)
+        .distinct()
+        .forEach(match::add);
+  }
+
+  Row read(SinkRecord record, String kind, boolean removes) {
+    if (!complete) {
+      throw new Unordered("it lacks a column of the target's key, or the target one of its key");
+    }
+    @Nullable Object[] values = new Object[cells.size()];
+    for (int i = 0; i < values.length; i++) {
+      values[i] = cells.get(i).read(record, kind);
+    }
+    return new Row(this, removes, values);
+  }
+
+  List<TargetTable.Column> columns(List<Integer> places) {
+    return places.stream().map(columns::get).toList();
+  }
+
+  private void add(TargetTable.Column column, Cell cell) {
+    columns.add(column);
+    cells.add(cell);
+  }
+
+  private TargetTable.Column required(Map<String, TargetTable.Column> actual, String name) {
+    return Optional.ofNullable(actual.get(name))
+        .orElseThrow(
+            () ->
+                new ConnectException(
+                    "Table %s lacks a column %s, which rows of %s need. Add it by hand, then restart the task."
+                        .formatted(table.name(), name, version.source())));
+  }
+
+  /** Null if the rows do not carry the column. */
+  private @Nullable Cell field(
+      Version.Column then,
+      TargetTable.Column column,
+      @Nullable Schema keySchema,
+      @Nullable Schema valueSchema) {
+    boolean inValue = valueSchema != null && valueSchema.field(then.field()) != null;
+    Schema schema = inValue ? valueSchema : keySchema;
+    Field field = schema == null ? null : schema.field(then.field());
+    if (field == null) {
+      return null;
+    }
+    Function<Object, Object> reader = Values.reader(field.schema(), then.type());
+    UnaryOperator<@Nullable Object> forward =
+        forward(then, later, column, version.key().contains(then.number()));
+    return (record, kind) -> {
+      Object value = ((Struct) (inValue ? record.value() : record.key())).get(field);
+      return forward.apply(value == null ? null : reader.apply(value));
+    };
+  }
+
+  /** The value that adding the column gave to the rows of that time; null if it was computed. */
+  private @Nullable Cell fill(int number, TargetTable.Column column) {
+    for (int i = 0; i < later.size(); i++) {
+      Version.Column added = later.get(i).column(number).orElse(null);
+      if (added != null) {
+        DefaultValue fill =
+            DefaultValue.of(added.definition(), added.type())
+                .forOldRows(added.type(), added.nullable());
+        Object value =
+            forward(added, later.subList(i + 1, later.size()), column, false).apply(fill.value());
+        return fill.form() == DefaultValue.Form.CONSTANT ? (record, kind) -> value : null;
+      }
+    }
+    return null;
+  }
+
+  private static UnaryOperator<@Nullable Object> forward(
+      Version.Column first, List<Version> versions, TargetTable.Column column, boolean inKey) {
+    List<ColumnType> types = new ArrayList<>(List.of(first.type()));
+    versions.forEach(
+        each ->
+            each.column(first.number())
+                .filter(Version.Column::converts)
+                .ifPresent(changed -> types.add(changed.type())));
+    boolean tightened =
+        !column.nullable()
+            && versions.stream()
+                .anyMatch(
+                    each ->
+                        each.column(first.number())
+                            .filter(now -> first.nullable() && !now.nullable())
+                            .isPresent());
+    Object forNull = tightened ? Conversion.implicit(types.get(types.size() - 1)) : null;
+    return given -> {
+      Object value = given;
+      for (int i = 1; i < types.size() && value != null; i++) {
+        ColumnType to = types.get(i);
+        Object converted = Conversion.convert(value, types.get(i - 1), to);
+        if (inKey
+            && !TypeRanges.holds(to, types.get(i - 1))
+            && !Values.identity(value, to).equals(Values.identity(converted, to))) {
+          throw new Unordered("its key does not fit the narrower type of column " + column.name());
+        }
+        value = converted;
+      }
+      return value == null ? forNull : value;
+    };
+  }
+
+  /** Fields that the history does not list come from settings that changed at the source. */
+  private void addStrangers(@Nullable Schema valueSchema, Map<String, TargetTable.Column> actual) {
+    Set<String> known =
+        version.columns().stream()
+            .map(Version.Column::field)
+            .filter(Objects::nonNull)
+            .collect(Collectors.toSet());
+    for (Field field : valueSchema == null ? List.<Field>of() : valueSchema.fields()) {
+      // The one required field outside the key is that of row.kind.field.
+      if (!known.contains(field.name()) && field.schema().isOptional()) {
+        TargetTable.Column column = required(actual, field.name());
+        Function<Object, Object> reader = Values.reader(field.schema(), column.type());
+        add(
+            column,
+            (record, kind) ->
+                Optional.ofNullable(((Struct) record.value()).get(field)).map(reader).orElse(null));
+      }
+    }
+  }
+}

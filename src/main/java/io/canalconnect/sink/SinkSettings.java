@@ -1,0 +1,197 @@
+package io.canalconnect.sink;
+
+import static org.apache.kafka.common.config.ConfigDef.Importance.HIGH;
+import static org.apache.kafka.common.config.ConfigDef.Importance.LOW;
+import static org.apache.kafka.common.config.ConfigDef.Importance.MEDIUM;
+import static org.apache.kafka.common.config.ConfigDef.Range.atLeast;
+import static org.apache.kafka.common.config.ConfigDef.Type.LONG;
+import static org.apache.kafka.common.config.ConfigDef.Type.PASSWORD;
+import static org.apache.kafka.common.config.ConfigDef.Type.STRING;
+
+import io.canalconnect.change.TableId;
+import io.canalconnect.config.InvalidSetting;
+import io.canalconnect.config.JdbcSettings;
+import io.canalconnect.config.Settings;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Properties;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.apache.kafka.common.config.ConfigDef;
+
+/** The sink connector's settings, checked. */
+public final class SinkSettings {
+  static final String URL = "connection.url";
+  static final String TEMPLATE = "table.name.template";
+  static final String BEHAVIOR = "schema.change.behavior";
+  static final String ACCEPT = "schema.change.accept";
+  static final String EXCLUDE = "table.exclude.list";
+  static final String WINDOW = "late.rows.window.ms";
+  private static final String USER = "connection.user";
+  private static final String SECRET = "connection.password";
+  private static final String MODE = "write.mode";
+  private static final String INCLUDE = "table.include.list";
+  private static final String WAIT = "schema.change.wait.ms";
+  private static final String STALL = "stall.timeout.ms";
+  private static final Pattern VARIABLE = Pattern.compile("\\$\\{([^}]*)}");
+
+  enum Behavior {
+    LENIENT,
+    EVOLVE,
+    IGNORE,
+    FAIL
+  }
+
+  private enum WriteMode {
+    UPSERT,
+    APPEND
+  }
+
+  final String connector;
+  final Dialect.Opener opener;
+  final Behavior behavior;
+  final boolean appends;
+  final long waitMillis;
+  final long windowMillis;
+  final long stallMillis;
+  private final List<String> template;
+  private final List<String> accepted;
+  private final List<Pattern> included;
+  private final List<Pattern> excluded;
+
+  public static ConfigDef definition() {
+    return new ConfigDef()
+        .define(
+            URL,
+            STRING,
+            "",
+            HIGH,
+            "Required. A `jdbc:mysql:`, `jdbc:mariadb:` or `jdbc:postgresql:` URL that names the target database.")
+        .define(
+            USER,
+            STRING,
+            "",
+            HIGH,
+            "An account that can create, alter, drop and write tables there.")
+        .define(SECRET, PASSWORD, "", HIGH, "That account's password.")
+        .define(
+            TEMPLATE,
+            STRING,
+            "${table}",
+            MEDIUM,
+            "A table's name at the target, from `${destination}`, `${database}` and `${table}`. What stands before a dot is its schema.")
+        .define(
+            MODE,
+            STRING,
+            "upsert",
+            MEDIUM,
+            "`upsert` keeps each row's present state; `append` adds every change with its `row_kind`.")
+        .define(
+            BEHAVIOR,
+            STRING,
+            "lenient",
+            HIGH,
+            "`lenient` adds, renames and widens; `evolve` also drops, truncates and narrows; `ignore` keeps the target's shape; `fail` stops at a change.")
+        .define(
+            ACCEPT,
+            STRING,
+            "",
+            MEDIUM,
+            "Ids of history records at which the task stopped, to go on past them.")
+        .define(
+            INCLUDE,
+            STRING,
+            "",
+            MEDIUM,
+            "Regular expressions on `database.table`: the tables to apply. Empty means all.")
+        .define(
+            EXCLUDE,
+            STRING,
+            "",
+            MEDIUM,
+            "Regular expressions on `database.table`: the tables to leave out.")
+        .define(
+            WAIT,
+            LONG,
+            50_000,
+            atLeast(0),
+            LOW,
+            "A change that the target's rows do not fit yet stops the task once the table has had no rows for this long. A key change waits a tenth of it beforehand.")
+        .define(
+            WINDOW,
+            LONG,
+            86_400_000,
+            atLeast(0),
+            LOW,
+            "How long after a table's rename or key change, or its last older row, older rows can still be put in order.")
+        .define(
+            STALL,
+            LONG,
+            600_000,
+            atLeast(0),
+            LOW,
+            "How long the task waits for an unreachable target, or for a row's history record.");
+  }
+
+  public SinkSettings(Map<String, String> values) {
+    Settings settings = new Settings(definition(), values);
+    connector = values.getOrDefault("name", "");
+    String url =
+        settings.required(URL, "Give the target, such as jdbc:postgresql://host:5432/replica.");
+    Properties account = JdbcSettings.account(settings, USER, SECRET, new Properties());
+    if (url.matches("(?is)jdbc:postgresql:.*")) {
+      opener = Postgres.opener(url, account);
+    } else if (url.matches("(?is)jdbc:(mysql|mariadb):.*")) {
+      opener = MySql.opener(settings, account);
+    } else {
+      throw new InvalidSetting(
+          URL, "it must start with jdbc:mysql:, jdbc:mariadb: or jdbc:postgresql:.");
+    }
+    behavior = settings.choice(BEHAVIOR, Behavior.class);
+    appends = settings.choice(MODE, WriteMode.class) == WriteMode.APPEND;
+    waitMillis = settings.getLong(WAIT);
+    windowMillis = settings.getLong(WINDOW);
+    stallMillis = settings.getLong(STALL);
+    accepted = settings.items(ACCEPT);
+    included = settings.patterns(INCLUDE);
+    excluded = settings.patterns(EXCLUDE);
+    template = Stream.of(settings.text(TEMPLATE).split("\\.", -1)).map(String::strip).toList();
+    if (template.size() > 2 || template.contains("")) {
+      throw new InvalidSetting(TEMPLATE, "it must look like ${table} or ${database}.${table}.");
+    }
+    nameOf("", new TableId("", ""));
+  }
+
+  boolean accepts(String id) {
+    return accepted.stream().anyMatch(id::equalsIgnoreCase);
+  }
+
+  boolean selects(TableId table) {
+    return (included.isEmpty() || Settings.matchesAny(included, table.toString()))
+        && !Settings.matchesAny(excluded, table.toString());
+  }
+
+  TableName nameOf(String destination, TableId table) {
+    Map<String, String> variables =
+        Map.of("destination", destination, "database", table.database(), "table", table.table());
+    List<String> parts = template.stream().map(part -> fill(part, variables)).toList();
+    return new TableName(parts.size() == 2 ? parts.get(0) : null, parts.get(parts.size() - 1));
+  }
+
+  private static String fill(String text, Map<String, String> variables) {
+    return VARIABLE
+        .matcher(text)
+        .replaceAll(
+            variable -> {
+              String value = variables.get(variable.group(1).strip().toLowerCase(Locale.ROOT));
+              if (value == null) {
+                throw new InvalidSetting(
+                    TEMPLATE,
+                    variable.group() + " is not one of ${destination}, ${database}, ${table}.");
+              }
+              return Matcher.quoteReplacement(value);
+            });
+  }
+}

@@ -1,0 +1,144 @@
+package io.canalconnect.sink;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.canalconnect.stack.Connector;
+import io.canalconnect.stack.Json;
+import io.canalconnect.stack.Pipeline;
+import io.canalconnect.stack.Stack;
+import io.canalconnect.stack.Unchecked;
+import io.canalconnect.stack.Wait;
+import io.canalconnect.stack.Worker;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.atomic.AtomicReference;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+
+/**
+ * Random writes and migrations pass through Canal, Kafka and Connect, whose worker is killed
+ * meanwhile.
+ */
+class ReplicaIT {
+  private static final long SEED = Long.getLong("seed", 1);
+
+  @Test
+  void bothTargetsEndAsTheSource() {
+    check(SEED, 1);
+  }
+
+  @Tag("chaos")
+  @Test
+  void throughManyKills() {
+    check(SEED + 1, 6);
+  }
+
+  @Test
+  void validationNamesTheSettingAndNoPassword() {
+    try (Target target = new Target(Target.Kind.POSTGRESQL)) {
+      String url = target.settings.get("connection.url");
+      target.settings.put("topics", "t");
+      assertThat(Stack.worker().validate(target.settings)).isEmpty();
+      List.of(
+              Map.entry("connection.url", url + "_missing?password=private"),
+                  Map.entry("connection.url", "jdbc:postgresql://u:private@127.0.0.1"),
+              Map.entry("connection.url", "jdbc:mysql://127.0.0.1/?password=private"),
+                  Map.entry("connection.url", "private"),
+              Map.entry("write.mode", "merge"), Map.entry("table.name.template", "${topic}"))
+          .forEach(
+              wrong -> {
+                Map<String, String> settings = new HashMap<>(target.settings);
+                settings.put(wrong.getKey(), wrong.getValue());
+                assertThat(Stack.worker().validate(settings))
+                    .containsOnlyKeys(wrong.getKey())
+                    .allSatisfy((key, error) -> assertThat(error).doesNotContain("private"));
+              });
+    }
+  }
+
+  private static void check(long seed, int kills) {
+    try (Worker worker =
+            Worker.builder(Stack.broker())
+                .set("session.timeout.ms", "6000")
+                .set("heartbeat.interval.ms", "1000")
+                .start();
+        Pipeline pipeline =
+            Stack.pipeline("replicated")
+                .on(worker)
+                .set("topic.creation.default.partitions", "3")
+                .set("topic.creation.default.replication.factor", "1")
+                .start();
+        Target mysql = new Target(Target.Kind.MYSQL);
+        Target postgres = new Target(Target.Kind.POSTGRESQL);
+        Connector first = sink(worker, pipeline, mysql);
+        Connector second = sink(worker, pipeline, postgres)) {
+      Workload workload = new Workload(pipeline.session(), seed, true);
+      Runnable checkTasks =
+          () -> List.of(pipeline.connector(), first, second).forEach(Connector::checkNotFailed);
+      for (int kill = 0; kill < kills; kill++) {
+        workload.run(120);
+        List<String> applied = progress(postgres);
+        workload.run(30);
+        Wait.until(
+            "the sink to write rows",
+            () -> {
+              checkTasks.run();
+              workload.run(1);
+              return !progress(postgres).equals(applied);
+            });
+        worker.killAndResume();
+      }
+      workload.run(120);
+      for (Target target : List.of(mysql, postgres)) {
+        AtomicReference<Throwable> difference = new AtomicReference<>();
+        Wait.until(
+            () -> "seed " + seed + " to end equal: " + difference.get(),
+            () -> {
+              checkTasks.run();
+              difference.set(
+                  org.assertj.core.api.Assertions.catchThrowable(
+                      () -> target.assertEquals(pipeline.session())));
+              return difference.get() == null;
+            });
+      }
+      assertThat(first.status().get("tasks")).hasSize(2);
+      assertThat(mysql.rows("SELECT DISTINCT part FROM canal_sink_offsets"))
+          .containsExactly("0", "1", "2");
+    }
+  }
+
+  private static List<String> progress(Target target) {
+    return target.columns("canal_sink_keys").isEmpty()
+        ? List.of()
+        : target.rows("SELECT * FROM canal_sink_offsets");
+  }
+
+  /** The example, with only its addresses changed and a short wait for dead tasks. */
+  private static Connector sink(Worker worker, Pipeline pipeline, Target target) {
+    Map<String, String> settings =
+        Json.toMap(
+            Json.parse(Unchecked.get(() -> Files.readString(Path.of("config/canal-sink.json"))))
+                .get("config"));
+    settings.putAll(target.settings);
+    settings.putAll(
+        Map.of(
+            "topics.regex",
+            pipeline.name() + "\\..*",
+            "schema.change.behavior",
+            "evolve",
+            "tasks.max",
+            "2",
+            "schema.change.wait.ms",
+            "20000",
+            "consumer.override.metadata.max.age.ms",
+            "1000",
+            "consumer.override.session.timeout.ms",
+            "6000",
+            "consumer.override.heartbeat.interval.ms",
+            "500"));
+    return worker.create(target.name, settings);
+  }
+}

@@ -1,0 +1,269 @@
+package io.canalconnect.sink;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.canalconnect.CanalJdbcSinkTask;
+import io.canalconnect.change.Hashes;
+import io.canalconnect.stack.Wait;
+import java.nio.charset.StandardCharsets;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.apache.kafka.clients.consumer.OffsetAndMetadata;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.metrics.PluginMetrics;
+import org.apache.kafka.common.record.TimestampType;
+import org.apache.kafka.connect.data.SchemaAndValue;
+import org.apache.kafka.connect.errors.ConnectException;
+import org.apache.kafka.connect.header.ConnectHeaders;
+import org.apache.kafka.connect.json.JsonConverter;
+import org.apache.kafka.connect.sink.ErrantRecordReporter;
+import org.apache.kafka.connect.sink.SinkRecord;
+import org.apache.kafka.connect.sink.SinkTaskContext;
+import org.apache.kafka.connect.source.SourceRecord;
+import org.apache.kafka.connect.storage.SimpleHeaderConverter;
+
+/**
+ * Stands in for Kafka and Connect around two sink tasks, so that a test chooses the order of
+ * arrival.
+ */
+final class Rig implements AutoCloseable {
+  private static final int PARTITIONS = 3;
+
+  final Target target;
+
+  /** Null unless the connector has a dead-letter topic. */
+  List<String> deadLetters;
+
+  private final JsonConverter keys = converter(true);
+  private final JsonConverter values = converter(false);
+  private final Map<TopicPartition, List<SinkRecord>> log = new LinkedHashMap<>();
+  private final Map<TopicPartition, Integer> read = new HashMap<>();
+  private final Map<TopicPartition, Integer> committed = new HashMap<>();
+  private final Set<TopicPartition> paused = new HashSet<>();
+  private final List<CanalJdbcSinkTask> tasks = new ArrayList<>();
+
+  /** Settings are keys and values in turn. */
+  Rig(Target.Kind kind, String... settings) {
+    target = new Target(kind);
+    target.settings.put("schema.change.wait.ms", "0");
+    restart(settings);
+  }
+
+  /** As after a crash: the tasks begin at the committed offsets. */
+  Rig restart(String... settings) {
+    for (int i = 0; i < settings.length; i += 2) {
+      target.settings.put(settings[i], settings[i + 1]);
+    }
+    tasks.forEach(CanalJdbcSinkTask::stop);
+    tasks.clear();
+    paused.clear();
+    read.clear();
+    read.putAll(committed);
+    for (int i = 0; i < 2; i++) {
+      CanalJdbcSinkTask task = new CanalJdbcSinkTask();
+      task.initialize(new Context());
+      task.start(target.settings);
+      tasks.add(task);
+    }
+    return this;
+  }
+
+  /** Writes the records to their partitions through the default converters. */
+  Rig publish(List<SourceRecord> records) {
+    SimpleHeaderConverter converter = new SimpleHeaderConverter();
+    for (SourceRecord record : records) {
+      String topic = record.topic();
+      byte[] keyBytes = keys.fromConnectData(topic, record.keySchema(), record.key());
+      int partition =
+          record.kafkaPartition() != null
+              ? record.kafkaPartition()
+              : Math.floorMod(
+                  Hashes.shortHash(new String(keyBytes, StandardCharsets.UTF_8), 8).hashCode(),
+                  PARTITIONS);
+      SchemaAndValue key = keys.toConnectData(topic, keyBytes);
+      SchemaAndValue value =
+          values.toConnectData(
+              topic, values.fromConnectData(topic, record.valueSchema(), record.value()));
+      ConnectHeaders headers = new ConnectHeaders();
+      record
+          .headers()
+          .forEach(
+              header ->
+                  headers.add(
+                      header.key(),
+                      converter.toConnectHeader(
+                          topic,
+                          header.key(),
+                          converter.fromConnectHeader(
+                              topic, header.key(), header.schema(), header.value()))));
+      List<SinkRecord> queue =
+          log.computeIfAbsent(new TopicPartition(topic, partition), each -> new ArrayList<>());
+      queue.add(
+          new SinkRecord(
+              topic,
+              partition,
+              key.schema(),
+              key.value(),
+              value.schema(),
+              value.value(),
+              queue.size(),
+              record.timestamp(),
+              TimestampType.CREATE_TIME,
+              headers));
+    }
+    return this;
+  }
+
+  /** Publishes the records, and delivers everything. */
+  Rig apply(List<SourceRecord> records) {
+    return publish(records).drain();
+  }
+
+  Rig drain() {
+    Wait.until(
+        () -> "the sink to apply " + unfinished(),
+        () -> {
+          for (int round = 0; round < 3; round++) {
+            unfinished().forEach(partition -> deliver(partition, Integer.MAX_VALUE));
+          }
+          return unfinished().isEmpty();
+        });
+    return this;
+  }
+
+  /** The partitions with records that are unread or held. */
+  List<TopicPartition> unfinished() {
+    return log.keySet().stream()
+        .filter(
+            partition ->
+                isPaused(partition) || read.getOrDefault(partition, 0) < log.get(partition).size())
+        .toList();
+  }
+
+  boolean isPaused(TopicPartition partition) {
+    return paused.contains(partition);
+  }
+
+  /** One poll of the partition's task. */
+  void deliver(TopicPartition partition, int count) {
+    int from = read.getOrDefault(partition, 0);
+    int to =
+        isPaused(partition) ? from : (int) Math.min(log.get(partition).size(), (long) from + count);
+    read.put(partition, to);
+    owner(partition).put(log.get(partition).subList(from, to));
+  }
+
+  void commit() {
+    read.forEach(
+        (partition, offset) ->
+            committed.put(
+                partition,
+                (int)
+                    owner(partition)
+                        .preCommit(Map.of(partition, new OffsetAndMetadata(offset)))
+                        .get(partition)
+                        .offset()));
+  }
+
+  /** The message with which a task stops. */
+  String failure() {
+    Throwable failure = org.assertj.core.api.Assertions.catchThrowable(this::drain);
+    assertThat(failure).isInstanceOf(ConnectException.class).hasNoCause();
+    return failure.getMessage();
+  }
+
+  /** Restarts with the id that the failure offers. */
+  Rig accept(String failure) {
+    Matcher id = Pattern.compile("dd (\\p{XDigit}{16}) to schema.change.accept").matcher(failure);
+    assertThat(id.find()).as(failure).isTrue();
+    return restart(
+            "schema.change.accept",
+            target.settings.getOrDefault("schema.change.accept", "") + id.group(1) + ", ")
+        .drain();
+  }
+
+  static List<SourceRecord> history(List<SourceRecord> records) {
+    return records.stream().filter(record -> record.topic().endsWith("history")).toList();
+  }
+
+  static List<SourceRecord> rows(List<SourceRecord> records) {
+    return records.stream().filter(record -> !record.topic().endsWith("history")).toList();
+  }
+
+  private CanalJdbcSinkTask owner(TopicPartition partition) {
+    return tasks.get(List.copyOf(log.keySet()).indexOf(partition) % tasks.size());
+  }
+
+  private static JsonConverter converter(boolean isKey) {
+    JsonConverter converter = new JsonConverter();
+    converter.configure(Map.of(), isKey);
+    return converter;
+  }
+
+  @Override
+  public void close() {
+    tasks.forEach(CanalJdbcSinkTask::stop);
+    target.close();
+  }
+
+  private final class Context implements SinkTaskContext {
+    @Override
+    public void pause(TopicPartition... partitions) {
+      paused.addAll(List.of(partitions));
+    }
+
+    @Override
+    public void resume(TopicPartition... partitions) {
+      List.of(partitions).forEach(paused::remove);
+    }
+
+    @Override
+    public ErrantRecordReporter errantRecordReporter() {
+      return deadLetters == null
+          ? null
+          : (record, error) -> {
+            deadLetters.add(error.getMessage());
+            return CompletableFuture.completedFuture(null);
+          };
+    }
+
+    @Override
+    public Map<String, String> configs() {
+      return target.settings;
+    }
+
+    @Override
+    public Set<TopicPartition> assignment() {
+      return log.keySet();
+    }
+
+    @Override
+    public void timeout(long millis) {}
+
+    @Override
+    public void requestCommit() {}
+
+    @Override
+    public void offset(Map<TopicPartition, Long> offsets) {
+      throw new UnsupportedOperationException();
+    }
+
+    @Override
+    public void offset(TopicPartition partition, long offset) {
+      throw new UnsupportedOperationException();
+    }
+
+    @Override
+    public PluginMetrics pluginMetrics() {
+      throw new UnsupportedOperationException();
+    }
+  }
+}
