@@ -15,7 +15,8 @@ public record TableVersion(TableShape shape, @Nullable String schemaId, List<Col
    * @param type the shape's type, unless the definition knows better
    * @param excluded by the column settings, under this name or an earlier one; likewise masked
    * @param damage why Canal damages this column's values, if it does; under {@link Unsafe#CHARSET},
-   *     ASCII values are whole
+   *     ASCII values are whole, and under {@link Unsafe#GARBLED_LABEL} those without a question
+   *     mark
    */
   public record Column(
       ColumnType type, boolean excluded, boolean masked, @Nullable Unsafe damage) {}

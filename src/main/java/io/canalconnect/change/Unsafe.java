@@ -25,8 +25,9 @@ public enum Unsafe {
       "Canal damages values of this type",
       "Change the column to a text or binary type, or exclude it"),
   GARBLED_LABEL(
-      "the database describes this ENUM or SET label with '?' in place of a character such as an emoji",
-      "Exclude the column, or change it to a text type and reload the table downstream"),
+      "this ENUM or SET label holds a '?', which the database also prints in place of an emoji",
+      "If the '?' is real, allow this cause for the table. Otherwise exclude the column, or change it to"
+          + " a text type and reload the table downstream"),
   BROKEN_JSON(
       "Canal printed the JSON value wrongly, as 1.1.7 does when a key holds a quote",
       "Upgrade Canal to 1.1.8, which then sends the change again, or exclude the column"),

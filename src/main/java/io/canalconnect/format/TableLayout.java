@@ -184,8 +184,9 @@ final class TableLayout {
           ? new UnsafeValue(Unsafe.BAD_VALUE, null)
           : new UnsafeValue(Unsafe.ZERO_DATE_KEY, epoch(column));
     }
-    Unsafe damage = version.columns().get(column.place).damage();
-    if (damage != null && text != null && !(damage == Unsafe.CHARSET && CanalText.isAscii(text))) {
+    TableVersion.Column known = version.columns().get(column.place);
+    Unsafe damage = known.damage();
+    if (damage != null && text != null && CanalText.isDamaged(text, known.type(), damage)) {
       throw new UnsafeValue(damage, value);
     }
     return value;

@@ -70,7 +70,7 @@ final class RowCheck {
     this.rows = rows;
     this.seen = seen;
     this.publish = publish;
-    versions = new Versions(tracking.selection(), tracking.settings().charset());
+    versions = tracking.versions();
     id = rows.table();
     position = rows.position();
     shape = rows.rows().get(0).image().shape();

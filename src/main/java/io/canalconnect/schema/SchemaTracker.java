@@ -9,6 +9,7 @@ import io.canalconnect.change.TableDefinition;
 import io.canalconnect.change.TableId;
 import io.canalconnect.change.TableShape;
 import io.canalconnect.change.TableVersion;
+import io.canalconnect.change.Unsafe;
 import io.canalconnect.config.Selection;
 import io.canalconnect.config.UnsafePolicy;
 import io.canalconnect.database.Catalog;
@@ -41,15 +42,18 @@ public final class SchemaTracker implements AutoCloseable {
       UnsafePolicy unsafe,
       StoredState state) {
     Catalog catalog = new Catalog(database);
+    SourceServer server = new SourceServer(state, catalog);
+    Versions versions = new Versions(selection, settings.charset(), server);
     tracking =
         new Tracking(
             settings,
             selection,
             unsafe,
             new StateStore(state),
-            new History(destination, settings, new Versions(selection, settings.charset())),
+            new History(destination, settings, versions),
+            versions,
             catalog,
-            new SourceServer(state, catalog));
+            server);
     idleReader = new IdleReader(tracking);
   }
 
@@ -122,7 +126,7 @@ public final class SchemaTracker implements AutoCloseable {
 
   /**
    * Checks rows that were read from the database against the stream's definition, and publishes an
-   * observed one first where the stream has none. Their values are never damaged.
+   * observed one first where the stream has none. Of their values, only labels can be damaged.
    *
    * @param caughtUp no DDL from before the read can still come
    * @return null if the database is, or may be, ahead of the stream
@@ -145,9 +149,7 @@ public final class SchemaTracker implements AutoCloseable {
       tracking.store().put(id, state);
       forgetVersion(id);
     }
-    TableVersion version =
-        new Versions(tracking.selection(), tracking.settings().charset())
-            .of(shape, state.table, state.schemaId);
+    TableVersion version = tracking.versions().of(shape, state.table, state.schemaId);
     return new TableVersion(
         shape,
         version.schemaId(),
@@ -155,7 +157,10 @@ public final class SchemaTracker implements AutoCloseable {
             .map(
                 column ->
                     new TableVersion.Column(
-                        column.type(), column.excluded(), column.masked(), null))
+                        column.type(),
+                        column.excluded(),
+                        column.masked(),
+                        column.damage() == Unsafe.GARBLED_LABEL ? Unsafe.GARBLED_LABEL : null))
             .toList());
   }
 

@@ -124,6 +124,7 @@ final class StatementEffect {
               : model.definition.withName(name.table());
       table.charset = model.charset;
       table.exact = model.exact;
+      table.labels = model.labels;
     } else if (create.steps().contains(Step.UNPARSED)) {
       changes.add(Change.of(Kind.UNPARSED));
     } else if (!create.steps().isEmpty()) {
@@ -136,6 +137,9 @@ final class StatementEffect {
       after = built.after;
       table.charset = built.charset;
       table.exact = built.charset != null;
+      if (!maybeOld || state.dropped) {
+        table.labels.follow(steps);
+      }
     }
     table.exact &= after != null && (!maybeOld || state.dropped);
     table.reloadLabel = tracking.settings().reloadLabel(name);
@@ -214,6 +218,7 @@ final class StatementEffect {
     Alteration alteration = alteration(name, definition, table.charset, steps);
     tracking.followColumns(name, table, alteration.oldNames);
     table.charset = alteration.charset;
+    table.labels.follow(steps);
     if (definition == null) {
       table.hints.add(alteration);
     }
@@ -298,6 +303,7 @@ final class StatementEffect {
         state.define(after);
         table.charset = copy.charset;
         table.exact = copy.exact;
+        table.labels = copy.labels;
         table.suspect = false;
       }
     } else if (copy.migration.isEmpty() || copy.suspect) {

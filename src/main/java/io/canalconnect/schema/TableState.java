@@ -62,6 +62,7 @@ final class TableState {
     @Nullable String reloadLabel;
     Aliases aliases = new Aliases();
     Hints hints = new Hints();
+    Labels labels = new Labels();
 
     /** For a shadow table, the ALTERs that its cut-over will stand for. */
     List<String> migration = new ArrayList<>();

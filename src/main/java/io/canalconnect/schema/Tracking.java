@@ -22,6 +22,7 @@ record Tracking(
     UnsafePolicy unsafe,
     StateStore store,
     History history,
+    Versions versions,
     Catalog catalog,
     SourceServer server) {
 

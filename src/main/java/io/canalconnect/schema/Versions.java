@@ -20,7 +20,7 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** Tells the formats what a definition adds to a shape: exact types, hidden columns and damage. */
-record Versions(Selection selection, Charset canalCharset) {
+record Versions(Selection selection, Charset canalCharset, SourceServer server) {
 
   TableVersion of(TableShape shape, TableState.Table table, @Nullable String schemaId) {
     return of(shape, shape, table, schemaId);
@@ -78,26 +78,25 @@ record Versions(Selection selection, Charset canalCharset) {
           known == null || known.type() == null
               ? column.type()
               : better(column.type(), ColumnType.parse(known.type()));
+      String charset = known == null ? null : known.charset();
       columns.add(
           new TableVersion.Column(
               type,
               excluded.test(column.name()),
               table.aliases.masks(shape.table(), column.name(), selection),
-              damage(
-                  type,
-                  known == null ? null : known.charset(),
-                  sent.columns().get(columns.size()))));
+              table.labels.mayBeGarbled(column.name(), type, charset)
+                  ? Unsafe.GARBLED_LABEL
+                  : damage(type, charset, sent.columns().get(columns.size()))));
     }
     return new TableVersion(shape, schemaId, List.copyOf(columns));
   }
 
-  private static ColumnType better(ColumnType canals, ColumnType defined) {
-    // information_schema shows a character beyond U+FFFF as a question mark.
-    boolean garbled =
-        canals.labels().stream()
-                .anyMatch(label -> label.codePointCount(0, label.length()) < label.length())
-            && defined.labels().stream().anyMatch(label -> label.contains("?"));
-    return garbled || canals.family() == Family.JSON ? canals : defined;
+  private ColumnType better(ColumnType canals, ColumnType defined) {
+    // On MariaDB, JSON is only a way to spell LONGTEXT.
+    boolean binaryJson = canals.family() == Family.JSON && !server.isMariaDb().orElse(true);
+    return binaryJson || (Labels.hasEmoji(canals) && Labels.hasQuestionMark(defined))
+        ? canals
+        : defined;
   }
 
   /** Canal decodes by the binlog's type, but takes "text or bytes" from its own. */

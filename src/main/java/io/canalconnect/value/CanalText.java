@@ -13,7 +13,6 @@ import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
-import java.util.Set;
 
 /** Recovers the stored value from Canal's text, for all but dates and times. */
 public final class CanalText {
@@ -50,7 +49,7 @@ public final class CanalText {
   /** Position 0 is the empty string that an invalid value leaves. */
   public static String enumLabel(String text, ColumnType type) {
     int position = Integer.parseInt(text);
-    return position == 0 ? "" : intact(type.labels().get(position - 1), type);
+    return position == 0 ? "" : type.labels().get(position - 1);
   }
 
   public static String setLabels(String text, ColumnType type) {
@@ -58,21 +57,18 @@ public final class CanalText {
     for (long bits = Long.parseUnsignedLong(text); bits != 0; bits &= bits - 1) {
       labels.add(type.labels().get(Long.numberOfTrailingZeros(bits)));
     }
-    return intact(String.join(",", labels), type);
+    return String.join(",", labels);
   }
 
-  /**
-   * The database describes a character beyond U+FFFF in a label as '?'. Labels differ, so two that
-   * read alike prove that this column's question marks stand for something else.
-   */
-  private static String intact(String value, ColumnType type) {
-    if (value.indexOf('?') >= 0) {
-      List<String> doubtful = type.labels().stream().filter(label -> label.contains("?")).toList();
-      if (Set.copyOf(doubtful).size() < doubtful.size()) {
-        throw new UnsafeValue(Unsafe.GARBLED_LABEL, value);
-      }
-    }
-    return value;
+  /** Whether damage to a column's values reaches this one. */
+  public static boolean isDamaged(String text, ColumnType type, Unsafe damage) {
+    return switch (damage) {
+      case CHARSET -> !isAscii(text);
+      case GARBLED_LABEL ->
+          (type.family() == ColumnType.Family.SET ? setLabels(text, type) : enumLabel(text, type))
+              .contains("?");
+      default -> true;
+    };
   }
 
   /** MySQL's binary JSON, which Canal prints itself, and not always as JSON. */

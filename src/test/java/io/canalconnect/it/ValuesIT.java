@@ -95,7 +95,7 @@ class ValuesIT {
   @Test
   void labelsThatTheDatabaseGarbledAreNotPublished() {
     try (Pipeline old = Stack.pipeline("garbled")) {
-      old.sql("CREATE TABLE t (mood ENUM('🙂','🙁')) CHARSET utf8mb4 COLLATE utf8mb4_bin")
+      old.sql("CREATE TABLE t (mood ENUM('ok','👍')) CHARSET utf8mb4 COLLATE utf8mb4_bin")
           .start()
           .sql("INSERT INTO t VALUES (2)");
       assertThat(old.connector().awaitFailure()).contains("column mood", "garbled_label");

@@ -17,6 +17,7 @@ import io.canalconnect.config.Selection;
 import io.canalconnect.config.Settings;
 import io.canalconnect.config.UnsafePolicy;
 import io.canalconnect.database.DatabaseSettings;
+import io.canalconnect.database.InformationSchema;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -122,6 +123,13 @@ final class Feed implements AutoCloseable {
 
   TableVersion update(String table, String before, String after) {
     return rows(table, new Row(image(table, before), image(table, after)));
+  }
+
+  /** A snapshot's chunk of a table that the database describes so. */
+  TableVersion chunk(TableDefinition read) {
+    TableShape shape = image(read.name(), columns(read)).shape();
+    InformationSchema.Table table = new InformationSchema.Table(read, "utf8mb4", time);
+    return entry(() -> tracker.onChunk(shape, table, position(), true, history::add));
   }
 
   /** Lets the tracker find the stream idle for long enough to trust the database. */

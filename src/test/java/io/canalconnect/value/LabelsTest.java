@@ -1,23 +1,26 @@
 package io.canalconnect.value;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.canalconnect.change.ColumnType;
-import org.junit.jupiter.api.Test;
+import io.canalconnect.change.Unsafe;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class LabelsTest {
-  @Test
-  void labelsThatReadAlikeAreGarbled() {
-    ColumnType moods = ColumnType.parse("enum('ok','?','?')");
-    assertThat(CanalText.enumLabel("1", moods)).isEqualTo("ok");
-    assertThatThrownBy(() -> CanalText.enumLabel("3", moods)).hasMessage("garbled_label");
-    assertThatThrownBy(() -> CanalText.setLabels("3", ColumnType.parse("set('ok','?','?')")))
-        .hasMessage("garbled_label");
-  }
-
-  @Test
-  void aQuestionMarkAloneIsALabel() {
-    assertThat(CanalText.enumLabel("2", ColumnType.parse("enum('why?','?')"))).isEqualTo("?");
+  @ParameterizedTest
+  @CsvSource({
+    "enum, 0, false",
+    "enum, 1, false",
+    "enum, 2, true",
+    "enum, 3, true",
+    "set, 0, false",
+    "set, 1, false",
+    "set, 3, true",
+    "set, 4, true"
+  })
+  void onlyValuesWithAQuestionMarkAreGarbled(String kind, String sent, boolean garbled) {
+    ColumnType type = ColumnType.parse(kind + "('ok','?','up ?')");
+    assertThat(CanalText.isDamaged(sent, type, Unsafe.GARBLED_LABEL)).isEqualTo(garbled);
   }
 }
