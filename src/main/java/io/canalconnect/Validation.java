@@ -60,6 +60,9 @@ final class Validation {
   static Config of(Map<String, String> values) {
     Validation validation = new Validation(values);
     List<SourceConfig.Destination> destinations = validation.checkSettings();
+    if (validation.wrongKeys().isEmpty()) {
+      validation.checkConverters(destinations);
+    }
     if (validation.wrongKeys().isEmpty() && new SourceConfig(values).validatesConnections()) {
       validation.checkServers(destinations);
     }
@@ -94,6 +97,14 @@ final class Validation {
         }
         mended.compute(key, (unused, wrong) -> STAND_INS.get(e.key()));
       }
+    }
+  }
+
+  private void checkConverters(List<SourceConfig.Destination> destinations) {
+    try {
+      destinations.forEach(each -> each.format().checkConverters(values));
+    } catch (InvalidSetting e) {
+      report(e.key(), String.valueOf(e.getMessage()));
     }
   }
 

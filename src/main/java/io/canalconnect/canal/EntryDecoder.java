@@ -7,8 +7,10 @@ import com.alibaba.otter.canal.protocol.CanalEntry.Header;
 import com.alibaba.otter.canal.protocol.CanalEntry.Pair;
 import com.alibaba.otter.canal.protocol.CanalEntry.RowChange;
 import com.alibaba.otter.canal.protocol.CanalEntry.TransactionEnd;
+import com.google.protobuf.ByteString;
 import com.google.protobuf.CodedInputStream;
 import com.google.protobuf.WireFormat;
+import io.canalconnect.change.CanalHeader;
 import io.canalconnect.change.Entry;
 import io.canalconnect.change.Position;
 import io.canalconnect.change.Row;
@@ -25,7 +27,7 @@ final class EntryDecoder {
   private final RowDecoder rowDecoder = new RowDecoder();
   private final CRC32C checksum = new CRC32C();
 
-  private record Heading(Position position, TableId table, long eventLength) {}
+  private record Heading(Position position, TableId table, long eventLength, int eventType) {}
 
   Entry decode(Span entry) throws IOException {
     CodedInputStream in = entry.reader();
@@ -42,7 +44,7 @@ final class EntryDecoder {
     }
     Heading heading = heading(header);
     return switch (type) {
-      case EntryType.ROWDATA_VALUE -> rowChange(heading, body);
+      case EntryType.ROWDATA_VALUE -> rowChange(heading, forFormats(heading, header), body);
       case EntryType.TRANSACTIONBEGIN_VALUE -> new Entry.Begin(heading.position);
       case EntryType.TRANSACTIONEND_VALUE ->
           new Entry.End(heading.position, xaId(body.fields(TransactionEnd.PROPS_FIELD_NUMBER)));
@@ -60,6 +62,7 @@ final class EntryDecoder {
     long serverId = 0;
     long timestamp = 0;
     long eventLength = 0;
+    int eventType = 0;
     for (int tag = in.readTag(); tag != 0; tag = in.readTag()) {
       switch (WireFormat.getTagFieldNumber(tag)) {
         case Header.LOGFILENAME_FIELD_NUMBER -> file = in.readString();
@@ -69,6 +72,7 @@ final class EntryDecoder {
         case Header.SCHEMANAME_FIELD_NUMBER -> database = in.readString();
         case Header.TABLENAME_FIELD_NUMBER -> table = in.readString();
         case Header.EVENTLENGTH_FIELD_NUMBER -> eventLength = in.readInt64();
+        case Header.EVENTTYPE_FIELD_NUMBER -> eventType = in.readEnum();
         case Header.GTID_FIELD_NUMBER -> gtid = in.readString();
         default -> in.skipField(tag);
       }
@@ -76,10 +80,21 @@ final class EntryDecoder {
     return new Heading(
         new Position(serverId, file, offset, gtid, timestamp),
         new TableId(database, table),
-        eventLength);
+        eventLength,
+        eventType);
   }
 
-  private Entry rowChange(Heading heading, Span body) throws IOException {
+  private static CanalHeader forFormats(Heading heading, Span header) throws IOException {
+    return new CanalHeader(
+        ByteString.copyFrom(header.bytes(), header.start(), header.length()),
+        heading.eventType,
+        heading.table,
+        heading.position.gtid().isEmpty()
+            ? null
+            : property(header.fields(Header.PROPS_FIELD_NUMBER), "curtGtid"));
+  }
+
+  private Entry rowChange(Heading heading, CanalHeader header, Span body) throws IOException {
     CodedInputStream in = body.reader();
     checksum.reset();
     List<Row> rows = new ArrayList<>();
@@ -102,7 +117,8 @@ final class EntryDecoder {
     }
     Position position = heading.position;
     if (!rows.isEmpty()) {
-      return new Entry.Rows(position, fingerprint(heading), heading.table, tableMapId, rows);
+      return new Entry.Rows(
+          position, fingerprint(heading), heading.table, tableMapId, rows, header);
     }
     if (sql.length() == 0 || (type == EventType.QUERY_VALUE && !isDdl)) {
       return new Entry.Noise(position);
@@ -116,7 +132,7 @@ final class EntryDecoder {
       return new Entry.XaOutcome(
           position, fingerprint(heading), xaId, type == EventType.XAROLLBACK_VALUE);
     }
-    return new Entry.Statement(position, fingerprint(heading), sql.text(), defaultDatabase);
+    return new Entry.Statement(position, fingerprint(heading), sql.text(), defaultDatabase, header);
   }
 
   /**
@@ -139,8 +155,12 @@ final class EntryDecoder {
   }
 
   private static @Nullable String xaId(List<Span> properties) throws IOException {
+    return property(properties, "XA_XID");
+  }
+
+  private static @Nullable String property(List<Span> properties, String key) throws IOException {
     for (Span property : properties) {
-      if (property.field(Pair.KEY_FIELD_NUMBER).text().equals("XA_XID")) {
+      if (property.field(Pair.KEY_FIELD_NUMBER).text().equals(key)) {
         return property.field(Pair.VALUE_FIELD_NUMBER).text().strip();
       }
     }

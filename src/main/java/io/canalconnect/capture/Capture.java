@@ -68,9 +68,7 @@ public final class Capture implements Publisher {
         write(rows, 0, outlet);
       }
     } else if (entry instanceof Entry.Statement statement) {
-      tracker
-          .onStatement(statement, snapshotTarget::follow)
-          .forEach(change -> write(change, outlet));
+      write(statement, outlet);
     } else if (entry instanceof Entry.XaOutcome outcome) {
       if (outcome.rolledBack() && publishesRows) {
         undo(outcome, outlet);
@@ -102,7 +100,7 @@ public final class Capture implements Publisher {
   @Override
   public void idle(@Nullable Position last, Outlet outlet) {
     schemaStep = 0;
-    tracker.onIdle(last).forEach(change -> write(change, outlet));
+    tracker.onIdle(last).forEach(change -> write(change, null, outlet));
   }
 
   @Override
@@ -112,7 +110,7 @@ public final class Capture implements Publisher {
         quietMillis,
         (chunk, rows, caughtUp) ->
             snapshotTarget.publish(
-                chunk, rows, last, caughtUp, change -> write(change, outlet), outlet));
+                chunk, rows, last, caughtUp, change -> write(change, null, outlet), outlet));
   }
 
   @Override
@@ -146,14 +144,14 @@ public final class Capture implements Publisher {
   }
 
   private void write(Entry.Rows rows, int firstNumber, Outlet outlet) {
-    TableVersion version = tracker.onRows(rows, change -> write(change, outlet));
+    TableVersion version = tracker.onRows(rows, change -> write(change, null, outlet));
     if (version == null || !publishesRows) {
       return;
     }
     TableWriter writer = writerFor(version);
     int number = firstNumber;
     for (Row row : rows.rows()) {
-      writer.write(row, number++, rows.position(), outlet);
+      writer.write(row, number++, rows, outlet);
     }
     metrics.count(rows.rows());
     // An update that is filtered out must not keep the snapshot from publishing its row.
@@ -164,9 +162,18 @@ public final class Capture implements Publisher {
     }
   }
 
-  private void write(SchemaChange change, Outlet outlet) {
+  private void write(Entry.Statement statement, Outlet outlet) {
+    List<SchemaChange> changes = tracker.onStatement(statement, snapshotTarget::follow);
+    changes.forEach(change -> write(change, statement, outlet));
+    Message besideRows = format.besideRows(statement, changes);
+    if (besideRows != null) {
+      outlet.add(0, 0, besideRows);
+    }
+  }
+
+  private void write(SchemaChange change, Entry.@Nullable Statement statement, Outlet outlet) {
     metrics.count(change);
-    outlet.add(Outlet.SCHEMA, schemaStep++, format.schemaChange(change));
+    outlet.add(Outlet.SCHEMA, schemaStep++, format.schemaChange(change, statement));
   }
 
   @SuppressWarnings("ReferenceEquality") // A version stays one instance until its table changes.

@@ -27,16 +27,34 @@ public sealed interface Entry {
    *
    * @param tableMapId the server's id of the open table, which every ALTER changes
    */
-  record Rows(Position position, long fingerprint, TableId table, long tableMapId, List<Row> rows)
-      implements Content {}
+  record Rows(
+      Position position,
+      long fingerprint,
+      TableId table,
+      long tableMapId,
+      List<Row> rows,
+      CanalHeader header)
+      implements Content {
+    /** Rows that Canal did not send in this form. */
+    public Rows(
+        Position position, long fingerprint, TableId table, long tableMapId, List<Row> rows) {
+      this(position, fingerprint, table, tableMapId, rows, CanalHeader.NONE);
+    }
+  }
 
   /**
    * Any logged statement: DDL, statement-format DML, or an account statement with its password.
    *
    * @param defaultDatabase the session's database; empty if it had none
    */
-  record Statement(Position position, long fingerprint, String sql, String defaultDatabase)
+  record Statement(
+      Position position, long fingerprint, String sql, String defaultDatabase, CanalHeader header)
       implements Content {
+    /** A statement that Canal did not send in this form. */
+    public Statement(Position position, long fingerprint, String sql, String defaultDatabase) {
+      this(position, fingerprint, sql, defaultDatabase, CanalHeader.NONE);
+    }
+
     @Override
     public String toString() {
       return "statement at " + position;

@@ -34,6 +34,9 @@ public enum Unsafe {
   BAD_VALUE(
       "the value does not fit the type that Canal reports, so Canal's table definition is stale",
       "Rebuild Canal's table history (TSDB), or exclude the column"),
+  OVERFLOW(
+      "the BIGINT UNSIGNED value is too large for int64, where it would turn negative",
+      "Set bigint.unsigned.handling.mode=precise"),
   XA_ROLLBACK(
       "an XA transaction was rolled back, and the rows that it prepared are no longer known",
       "Find its rows in the binlog, and undo them downstream");

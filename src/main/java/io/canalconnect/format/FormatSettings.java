@@ -11,13 +11,18 @@ import io.canalconnect.config.InvalidSetting;
 import io.canalconnect.config.Selection;
 import io.canalconnect.config.Settings;
 import io.canalconnect.config.UnsafePolicy;
+import io.canalconnect.value.CanalTypes;
+import io.canalconnect.value.DebeziumTypes;
 import io.canalconnect.value.Mask;
 import io.canalconnect.value.RowTypes;
 import java.nio.charset.Charset;
 import java.time.DateTimeException;
 import java.time.ZoneId;
+import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import org.apache.kafka.common.config.ConfigDef;
 import org.jspecify.annotations.Nullable;
@@ -30,13 +35,18 @@ public final class FormatSettings {
   private static final String FIELD_NAMES = "field.name.adjustment.mode";
   private static final String KINDS = "row.kinds";
   private static final String KIND_STYLE = "row.kind.style";
-  static final String KIND_FIELD = "row.kind.field";
+  private static final String BIGINTS = "bigint.unsigned.handling.mode";
+  private static final String DIALECT = "canal.format.dialect";
+  private static final String DEBEZIUM_CONNECTOR = "debezium.connector";
   private static final String TOMBSTONES = "tombstones.on.delete";
   private static final String DECIMALS = "decimal.handling.mode";
   private static final String TIMES = "time.handling.mode";
 
   private enum RecordFormat {
-    ROW
+    ROW,
+    DEBEZIUM,
+    CANAL_JSON,
+    CANAL_PROTOBUF
   }
 
   private enum NameMode {
@@ -53,14 +63,20 @@ public final class FormatSettings {
   final @Nullable Mask mask;
   final Set<RowKind> kinds;
   final RowKind.Style kindStyle;
-  final String kindField;
+  final ExtraFields extraFields;
+  final CanalTypes.Dialect dialect;
+  final DebeziumTypes.UnsignedMode bigints;
+  final DebeziumFormat.Connector debeziumConnector;
   final boolean tombstones;
+  final boolean printsKeys;
   private final RecordFormat format;
   private final NameMode nameMode;
 
   public static void define(ConfigDef definition) {
     Topics.define(definition);
     SizeLimit.define(definition);
+    ExtraFields.define(definition);
+    CanalRouting.define(definition);
     definition
         .define(
             ZONE,
@@ -68,7 +84,25 @@ public final class FormatSettings {
             "",
             HIGH,
             "Required. The time zone of the Canal server's JVM, not the database's. Canal prints TIMESTAMP values in it and never says so.")
-        .define(FORMAT, STRING, "row", HIGH, "`row`.")
+        .define(FORMAT, STRING, "row", HIGH, "`row`, `debezium`, `canal-json` or `canal-protobuf`.")
+        .define(
+            DIALECT,
+            STRING,
+            "canal",
+            LOW,
+            "`dts` writes the Canal formats as Tencent DTS does: binary as hex, TIMESTAMP in UTC, and an empty `sqlType`.")
+        .define(
+            BIGINTS,
+            STRING,
+            "precise",
+            LOW,
+            "`long` gives BIGINT UNSIGNED as int64 in the debezium format, as Debezium does by default. A value that does not fit is unsafe.")
+        .define(
+            DEBEZIUM_CONNECTOR,
+            STRING,
+            "mysql",
+            LOW,
+            "The connector that the `debezium` format names in its source block: `mysql` or `mariadb`.")
         .define(
             KeyColumns.SETTING,
             STRING,
@@ -92,17 +126,11 @@ public final class FormatSettings {
             LOW,
             "`short` spells a kind as `+I`, and `full` as `INSERT`.")
         .define(
-            KIND_FIELD,
-            STRING,
-            "",
-            LOW,
-            "Also put the kind in a field of this name, for append-only targets.")
-        .define(
             TOMBSTONES,
             BOOLEAN,
             null,
             MEDIUM,
-            "Whether a null value follows each delete. By default it does, unless `row.kind.field` is set.")
+            "Whether a null value follows each delete. By default it does, unless `row.kind.field` is set or the format is one of Canal's.")
         .define(
             DECIMALS,
             STRING,
@@ -131,7 +159,16 @@ public final class FormatSettings {
             canalCharset,
             settings.choice(DECIMALS, RowTypes.DecimalMode.class),
             settings.choice(TIMES, RowTypes.TimeMode.class));
-    topics = new Topics(settings, destination, severalDestinations);
+    format = settings.choice(FORMAT, RecordFormat.class);
+    Optional<String> routing = CanalRouting.firstSet(settings);
+    topics =
+        new Topics(
+            settings,
+            destination,
+            severalDestinations,
+            routing.isEmpty()
+                ? null
+                : new CanalRouting(settings, format == RecordFormat.CANAL_PROTOBUF));
     keyColumns = new KeyColumns(settings);
     sizeLimit = new SizeLimit(settings);
     String secret = settings.secret(MASK_SECRET);
@@ -143,17 +180,27 @@ public final class FormatSettings {
               + ". Without a secret, anyone could hash guesses and compare.");
     }
     mask = secret.isEmpty() ? null : new Mask(secret);
-    format = settings.choice(FORMAT, RecordFormat.class);
     nameMode = settings.choice(FIELD_NAMES, NameMode.class);
     kinds = RowKind.parse(settings, KINDS);
     kindStyle = settings.choice(KIND_STYLE, RowKind.Style.class);
-    kindField = settings.text(KIND_FIELD);
-    tombstones = Objects.requireNonNullElse(settings.getBoolean(TOMBSTONES), kindField.isEmpty());
+    extraFields = new ExtraFields(settings, destination, kindStyle);
+    dialect = settings.choice(DIALECT, CanalTypes.Dialect.class);
+    bigints = settings.choice(BIGINTS, DebeziumTypes.UnsignedMode.class);
+    debeziumConnector = settings.choice(DEBEZIUM_CONNECTOR, DebeziumFormat.Connector.class);
+    tombstones =
+        Objects.requireNonNullElse(
+            settings.getBoolean(TOMBSTONES),
+            !isCanals() && settings.text(ExtraFields.KIND).isEmpty());
+    printsKeys = Converters.printsKeys(settings.originals());
+    refuseMisfits(settings, routing);
   }
 
   public Format newFormat() {
     return switch (format) {
       case ROW -> new RowFormat(this);
+      case DEBEZIUM -> new DebeziumFormat(this);
+      case CANAL_JSON -> new CanalJsonFormat(this);
+      case CANAL_PROTOBUF -> new CanalProtobufFormat(this);
     };
   }
 
@@ -166,9 +213,23 @@ public final class FormatSettings {
     return kinds.contains(RowKind.UPDATE_AFTER);
   }
 
+  /** Refuses the connector's converters if they cannot carry the format. */
+  public void checkConverters(Map<String, String> config) {
+    Converters.check(config, isCanals());
+  }
+
   /** Whether any row is published at all. */
   public boolean publishesRows() {
     return !kinds.isEmpty();
+  }
+
+  boolean splitsUpdates() {
+    return format == RecordFormat.ROW;
+  }
+
+  /** Canal's Kafka mode leaves a key change as one update. */
+  boolean splitsKeyChanges() {
+    return topics.canalRouting == null;
   }
 
   String fieldName(String column) {
@@ -177,6 +238,47 @@ public final class FormatSettings {
 
   String schemaName(String topic, String role) {
     return (nameMode == NameMode.AVRO ? Names.avroPath(topic) : topic) + "." + role;
+  }
+
+  private boolean isCanals() {
+    return format == RecordFormat.CANAL_JSON || format == RecordFormat.CANAL_PROTOBUF;
+  }
+
+  /** A setting that the format would ignore is a mistake in one of the two. */
+  private void refuseMisfits(Settings settings, Optional<String> routing) {
+    if (!isCanals() && (routing.isPresent() || dialect != CanalTypes.Dialect.CANAL)) {
+      throw new InvalidSetting(
+          routing.orElse(DIALECT), "it needs " + FORMAT + " canal-json or canal-protobuf.");
+    }
+    if (format != RecordFormat.DEBEZIUM && bigints != DebeziumTypes.UnsignedMode.PRECISE) {
+      throw new InvalidSetting(BIGINTS, "it needs " + FORMAT + " debezium.");
+    }
+    if (routing.isPresent() && tombstones) {
+      throw new InvalidSetting(
+          TOMBSTONES,
+          "with "
+              + routing.get()
+              + ", tables share topics and a key change stays one update, so compaction would lose rows. Remove one of the two settings.");
+    }
+    if (splitsUpdates()) {
+      return;
+    }
+    for (String key : List.of(ExtraFields.KIND, ExtraFields.METADATA)) {
+      if (!settings.text(key).isEmpty()) {
+        throw new InvalidSetting(
+            key,
+            "it needs "
+                + FORMAT
+                + " row. The other formats tell the kind and the table in their own fields.");
+      }
+    }
+    if (kinds.contains(RowKind.UPDATE_BEFORE) && !kinds.contains(RowKind.UPDATE_AFTER)) {
+      throw new InvalidSetting(
+          KINDS,
+          "this "
+              + FORMAT
+              + " carries an update in one +U record, so -U alone would publish none. Add +U, or remove -U.");
+    }
   }
 
   private static ZoneId zone(Settings settings) {

@@ -7,12 +7,16 @@ import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import org.apache.kafka.connect.data.Schema;
+import org.apache.kafka.connect.data.SchemaAndValue;
 import org.apache.kafka.connect.header.ConnectHeaders;
 import org.apache.kafka.connect.header.Header;
 import org.jspecify.annotations.Nullable;
 
 /** The headers of a table version's rows. Headers are immutable, so all records share them. */
 final class RowHeaders {
+  static final String SCHEMA_ID = "canal.schema.id";
+
   private final Map<RowKind, List<Header>> byKind = new EnumMap<>(RowKind.class);
 
   RowHeaders(TableVersion version, RowKind.Style style, boolean snapshot) {
@@ -23,9 +27,7 @@ final class RowHeaders {
       }
       byKind.put(
           kind,
-          version.schemaId() == null
-              ? headers
-              : with(headers, "canal.schema.id", version.schemaId()));
+          version.schemaId() == null ? headers : with(headers, SCHEMA_ID, version.schemaId()));
     }
   }
 
@@ -34,9 +36,13 @@ final class RowHeaders {
     return unsafe == null ? headers : with(headers, "canal.unsafe", unsafe.label());
   }
 
-  private static List<Header> with(List<Header> headers, String key, String value) {
+  static List<Header> with(List<Header> headers, String key, String value) {
+    return with(headers, key, new SchemaAndValue(Schema.STRING_SCHEMA, value));
+  }
+
+  static List<Header> with(List<Header> headers, String key, SchemaAndValue value) {
     List<Header> more = new ArrayList<>();
-    new ConnectHeaders(headers).addString(key, value).forEach(more::add);
+    new ConnectHeaders(headers).add(key, value).forEach(more::add);
     return List.copyOf(more);
   }
 }

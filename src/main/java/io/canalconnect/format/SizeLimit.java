@@ -7,8 +7,11 @@ import static org.apache.kafka.common.config.ConfigDef.Type.INT;
 import io.canalconnect.change.Position;
 import io.canalconnect.change.TableId;
 import io.canalconnect.config.Settings;
+import io.canalconnect.format.TableLayout.Values;
 import java.nio.charset.StandardCharsets;
 import java.util.Arrays;
+import java.util.Objects;
+import java.util.stream.Stream;
 import org.apache.kafka.common.config.ConfigDef;
 import org.apache.kafka.connect.data.Struct;
 import org.apache.kafka.connect.errors.ConnectException;
@@ -52,13 +55,24 @@ final class SizeLimit {
     warnAbove = Math.min(limit, KAFKA_DEFAULT) / 2;
   }
 
-  /** Whether a row of so many characters could be worth a check. UTF-8 takes up to three bytes. */
-  boolean concerns(long characters) {
-    return characters * 3 > Math.min(warnAbove, limit);
+  /**
+   * The size of the images' values; 0 if they are too short to matter. UTF-8 takes up to three
+   * bytes.
+   */
+  long bytes(@Nullable Values before, @Nullable Values after) {
+    long characters =
+        (before == null ? 0 : before.characters()) + (after == null ? 0 : after.characters());
+    if (characters * 3 <= Math.min(warnAbove, limit)) {
+      return 0;
+    }
+    return Stream.of(before, after)
+        .filter(Objects::nonNull)
+        .flatMap(image -> Arrays.stream(image.values()))
+        .mapToLong(SizeLimit::size)
+        .sum();
   }
 
-  void check(@Nullable Object[] values, TableId table, String topic, Position position) {
-    long bytes = Arrays.stream(values).mapToLong(SizeLimit::size).sum();
+  void check(long bytes, TableId table, String topic, Position position) {
     if (bytes > limit) {
       throw new ConnectException(
           "A row of table %s at %s has %d bytes, more than the %d that Kafka takes. Raise %s, and max.message.bytes of topic %s, to %d; or exclude the large column. Canal still holds the change."

@@ -1,5 +1,6 @@
 package io.canalconnect.format;
 
+import io.canalconnect.change.ColumnType;
 import io.canalconnect.change.ColumnType.Family;
 import io.canalconnect.change.Position;
 import io.canalconnect.change.Row.Image;
@@ -14,9 +15,10 @@ import java.time.DateTimeException;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
-import java.util.function.IntFunction;
+import java.util.function.ToIntFunction;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.apache.kafka.connect.data.Decimal;
 import org.apache.kafka.connect.data.Field;
 import org.apache.kafka.connect.data.Schema;
 import org.apache.kafka.connect.data.SchemaBuilder;
@@ -31,8 +33,19 @@ import org.jspecify.annotations.Nullable;
 final class TableLayout {
   private static final String ORIGIN_FIELD = "__origin";
 
-  /** A published column, and its place in the table's shape. */
-  record Column(int place, String name, ValueType type, boolean required) {
+  /** A format's type for each MySQL type. */
+  interface Types {
+    ValueType of(ColumnType type, boolean textAsBytes);
+  }
+
+  /**
+   * A published column.
+   *
+   * @param place in the table's shape
+   * @param slot in {@link Values#values}: the place, unless this is a key's column with a type of
+   *     its own
+   */
+  record Column(int place, int slot, String name, ValueType type, boolean required) {
     Schema schema() {
       SchemaBuilder schema = type.schema().get();
       return (required ? schema : schema.optional()).build();
@@ -42,44 +55,77 @@ final class TableLayout {
   /**
    * A row image, read.
    *
-   * @param values by place in the shape; null for a column that is not published
+   * @param texts as Canal sent them
+   * @param values by slot; null for a column that is not published
    * @param unsafe why a value that was let through is not to be trusted
    */
-  record Values(@Nullable Object[] values, @Nullable Unsafe unsafe) {}
+  record Values(
+      @Nullable String[] texts,
+      @Nullable Object[] values,
+      long characters,
+      @Nullable Unsafe unsafe) {}
 
   final TableVersion version;
   final Topics.Target target;
   final List<Column> valueColumns;
   final @Nullable Schema keySchema;
 
-  /** A keyless table keeps its order by staying in one partition. */
-  final @Nullable Integer partition;
-
   private final FormatSettings settings;
   private final List<Column> keyColumns;
-  private final Column[] readColumns;
+  private final List<Column> readColumns;
+  private final int slots;
+  private final @Nullable ToIntFunction<@Nullable String[]> partitioner;
+
+  TableLayout(TableVersion version, FormatSettings settings, Types types) {
+    this(version, settings, types, null);
+  }
 
   /**
-   * @param types the format's type for each place in the shape
+   * @param valueTypes null if values are typed as keys are
    */
-  TableLayout(TableVersion version, FormatSettings settings, IntFunction<ValueType> types) {
+  TableLayout(
+      TableVersion version, FormatSettings settings, Types keyTypes, @Nullable Types valueTypes) {
     this.version = version;
     this.settings = settings;
     settings.topics.claim(version.shape().table());
     TableShape shape = version.shape();
     target = settings.topics.of(shape.table());
-    int[] key = settings.keyColumns.of(shape);
-    List<Column> all =
-        IntStream.range(0, shape.columns().size())
-            .mapToObj(place -> column(place, types, Arrays.stream(key).anyMatch(k -> k == place)))
+    int width = shape.columns().size();
+    int keyShift = valueTypes == null ? 0 : width;
+    slots = width + keyShift;
+    keyColumns =
+        Arrays.stream(settings.keyColumns.of(shape))
+            .mapToObj(place -> column(place, place + keyShift, keyTypes, true))
             .toList();
-    keyColumns = Arrays.stream(key).mapToObj(all::get).toList();
     valueColumns =
-        all.stream().filter(column -> !version.columns().get(column.place).excluded()).toList();
-    readColumns =
-        Stream.concat(valueColumns.stream(), keyColumns.stream()).distinct().toArray(Column[]::new);
-    keySchema = key.length == 0 ? null : keySchema();
-    partition = key.length == 0 ? 0 : null;
+        IntStream.range(0, width)
+            .filter(place -> !version.columns().get(place).excluded())
+            .mapToObj(
+                place ->
+                    keyColumns.stream()
+                        .filter(key -> key.slot == place)
+                        .findFirst()
+                        .orElseGet(
+                            () ->
+                                column(
+                                    place,
+                                    place,
+                                    Objects.requireNonNullElse(valueTypes, keyTypes),
+                                    false)))
+            .toList();
+    readColumns = Stream.concat(valueColumns.stream(), keyColumns.stream()).distinct().toList();
+    keySchema = keyColumns.isEmpty() ? null : keySchema();
+    CanalRouting routing = settings.topics.canalRouting;
+    // A keyless table keeps its order by staying in one partition.
+    partitioner =
+        routing != null
+            ? routing.partitioner(shape, target.topic())
+            : keyColumns.isEmpty() ? texts -> 0 : null;
+  }
+
+  /** Null leaves the choice to the producer. */
+  @Nullable Integer partition(Values row) {
+    return partitioner == null ? null : partitioner.applyAsInt(row.texts);
   }
 
   /** Starts a named struct of the columns. */
@@ -90,24 +136,29 @@ final class TableLayout {
   }
 
   Values read(Image image, Position position) {
+    return read(readColumns, image, position);
+  }
+
+  Values readKey(Image image, Position position) {
+    return read(keyColumns, image, position);
+  }
+
+  private Values read(List<Column> columns, Image image, Position position) {
     @Nullable String[] texts = image.values();
-    @Nullable Object[] values = new Object[texts.length];
+    @Nullable Object[] values = new Object[slots];
     Unsafe unsafe = null;
     long characters = 0;
-    for (Column column : readColumns) {
+    for (Column column : columns) {
       String text = texts[column.place];
       try {
-        values[column.place] = read(column, text);
+        values[column.slot] = readValue(column, text);
       } catch (UnsafeValue e) {
         unsafe = e.reason();
-        values[column.place] = letThrough(column, e, position);
+        values[column.slot] = letThrough(column, e, position);
       }
       characters += text == null ? 0 : text.length();
     }
-    if (settings.sizeLimit.concerns(characters)) {
-      settings.sizeLimit.check(values, version.shape().table(), target.topic(), position);
-    }
-    return new Values(values, unsafe);
+    return new Values(texts, values, characters, unsafe);
   }
 
   @Nullable Struct key(Values row) {
@@ -123,7 +174,7 @@ final class TableLayout {
     Struct struct = new Struct(schema);
     List<Field> fields = schema.fields();
     for (int i = 0; i < columns.size(); i++) {
-      Object value = row.values[columns.get(i).place];
+      Object value = row.values[columns.get(i).slot];
       if (value != null) {
         struct.put(fields.get(i), value);
       }
@@ -140,10 +191,10 @@ final class TableLayout {
     return false;
   }
 
-  private Column column(int place, IntFunction<ValueType> types, boolean inKey) {
+  private Column column(int place, int slot, Types types, boolean inKey) {
     TableShape.Column column = version.shape().columns().get(place);
     TableVersion.Column known = version.columns().get(place);
-    ValueType type = types.apply(place);
+    ValueType type = types.of(known.type(), column.textAsBytes());
     if (known.masked()) {
       if (settings.mask == null) {
         throw new ConnectException(
@@ -152,11 +203,20 @@ final class TableLayout {
       }
       type = settings.mask.over(settings.types.asText().of(known.type(), column.textAsBytes()));
     }
-    return new Column(place, column.name(), type, inKey && column.key());
+    return new Column(place, slot, column.name(), type, inKey && column.key());
   }
 
   private Schema keySchema() {
     SchemaBuilder key = struct("Key", keyColumns);
+    for (Field field : key.fields()) {
+      if (settings.printsKeys
+          && field.schema().type() == Schema.Type.BYTES
+          && !Decimal.LOGICAL_NAME.equals(field.schema().name())) {
+        throw new ConnectException(
+            "StringConverter cannot carry binary key column %s of table %s. Set key.converter to JsonConverter; Canal still holds the change."
+                .formatted(field.name(), version.shape().table()));
+      }
+    }
     if (target.origin() != null) {
       if (key.field(ORIGIN_FIELD) != null) {
         throw new ConnectException(
@@ -168,7 +228,7 @@ final class TableLayout {
     return key.build();
   }
 
-  private @Nullable Object read(Column column, @Nullable String text) {
+  private @Nullable Object readValue(Column column, @Nullable String text) {
     Object value;
     try {
       value = text == null ? null : column.type.reader().read(text);

@@ -43,7 +43,8 @@ final class Topics {
 
   final String history;
   final String heartbeat;
-  private final String prefix;
+  final String prefix;
+  final @Nullable CanalRouting canalRouting;
   private final String destination;
   private final String qualifier;
   private final String template;
@@ -87,7 +88,12 @@ final class Topics {
             "`regex:database.table` pairs that merge shards under one name. The first match wins. A merged table's key gains the field `__origin`.");
   }
 
-  Topics(Settings settings, String destination, boolean severalDestinations) {
+  Topics(
+      Settings settings,
+      String destination,
+      boolean severalDestinations,
+      @Nullable CanalRouting canalRouting) {
+    this.canalRouting = canalRouting;
     this.destination = destination;
     qualifier = severalDestinations ? destination + "/" : "";
     prefix = settings.required(PREFIX, "Choose the start of every topic's name, such as 'shop'.");
@@ -95,7 +101,7 @@ final class Topics {
       throw new InvalidSetting(
           PREFIX, "a topic's name may hold only a-z, A-Z, 0-9, '.', '_' and '-'.");
     }
-    if (severalDestinations && settings.text(TEMPLATE).isEmpty()) {
+    if (severalDestinations && canalRouting == null && settings.text(TEMPLATE).isEmpty()) {
       throw new InvalidSetting(
           TEMPLATE,
           "it must be set when there are several destinations: ${prefix}.${destination}.${database}.${table} keeps them apart, and "
@@ -123,8 +129,11 @@ final class Topics {
             .findFirst();
     TableId name = routed.orElse(table);
     boolean merged = routed.isPresent() || mergesDestinations;
+    String canalsTopic = canalRouting == null ? null : canalRouting.topic(table);
     return new Target(
-        fill(TEMPLATE, template, name), name, merged ? qualify(table.toString()) : null);
+        canalsTopic != null ? canalsTopic : fill(TEMPLATE, template, name),
+        name,
+        merged ? qualify(table.toString()) : null);
   }
 
   /** The name, after its destination if there are several. */

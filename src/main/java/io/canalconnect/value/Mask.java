@@ -26,15 +26,7 @@ public final class Mask {
 
   /** Hashes what {@code plain} reads: bytes as they are, and anything else as UTF-8 text. */
   public ValueType over(ValueType plain) {
-    return new ValueType(
-        SchemaBuilder::string,
-        text -> {
-          try {
-            return hash(plain.reader().read(text));
-          } catch (UnsafeValue e) {
-            throw new UnsafeValue(e.reason(), hash(e.bestGuess()));
-          }
-        });
+    return new ValueType(SchemaBuilder::string, plain.reader().then((text, value) -> hash(value)));
   }
 
   private @Nullable String hash(@Nullable Object value) {

@@ -154,7 +154,7 @@ public record RowTypes(
     return new ValueType(SchemaBuilder::string, reader);
   }
 
-  private static SchemaBuilder debezium(SchemaBuilder schema, String name) {
+  static SchemaBuilder debezium(SchemaBuilder schema, String name) {
     return schema.name("io.debezium.time." + name).version(1);
   }
 

@@ -81,6 +81,13 @@ public final class Temporals {
     return utc;
   }
 
+  /** Canal's text for a TIMESTAMP that is given in UTC, with a Z. */
+  static String wallTime(String utc, ZoneRules canalZone) {
+    Instant instant = Instant.parse(utc.replace(' ', 'T'));
+    return TO_SECONDS.format(instant.atOffset(canalZone.getOffset(instant))).replace('T', ' ')
+        + utc.substring(SECONDS_LENGTH, utc.length() - 1);
+  }
+
   private static long clockMicros(String text, int start) {
     int colon = text.indexOf(':', start);
     long seconds =

@@ -1,5 +1,6 @@
 package io.canalconnect.value;
 
+import java.util.function.BiFunction;
 import java.util.function.Supplier;
 import org.apache.kafka.connect.data.SchemaBuilder;
 import org.jspecify.annotations.Nullable;
@@ -18,5 +19,18 @@ public record ValueType(Supplier<SchemaBuilder> schema, Reader reader) {
      * @throws UnsafeValue if no truthful value can be had
      */
     @Nullable Object read(String text);
+
+    /** Makes another value, or best guess, from Canal's text and what this reads from it. */
+    default Reader then(BiFunction<String, @Nullable Object, @Nullable Object> next) {
+      return text -> {
+        Object value;
+        try {
+          value = read(text);
+        } catch (UnsafeValue e) {
+          throw new UnsafeValue(e.reason(), next.apply(text, e.bestGuess()));
+        }
+        return next.apply(text, value);
+      };
+    }
   }
 }

@@ -1,0 +1,142 @@
+package io.canalconnect.format;
+
+import io.canalconnect.change.Entry;
+import io.canalconnect.change.Message;
+import io.canalconnect.change.Outlet;
+import io.canalconnect.change.Position;
+import io.canalconnect.change.Row;
+import io.canalconnect.change.Row.Image;
+import io.canalconnect.change.Unsafe;
+import io.canalconnect.format.TableLayout.Values;
+import java.util.List;
+import java.util.Objects;
+import org.apache.kafka.connect.data.Schema;
+import org.apache.kafka.connect.data.Struct;
+import org.apache.kafka.connect.header.Header;
+import org.jspecify.annotations.Nullable;
+
+/** Decides, for every format, which records a changed row becomes. A format supplies the value. */
+abstract class ChangeWriter implements Format.TableWriter {
+  private static final int OLD_ROW = 0;
+  private static final int TOMBSTONE = 1;
+  private static final int NEW_ROW = 2;
+
+  /** What one record tells. It has both images only if the format keeps an update in one record. */
+  record Change(
+      RowKind kind,
+      @Nullable Values before,
+      @Nullable Values after,
+      int number,
+      Entry.Rows entry,
+      boolean snapshot) {
+    Values row() {
+      return Objects.requireNonNull(after != null ? after : before);
+    }
+  }
+
+  final TableLayout layout;
+  private final FormatSettings settings;
+  private final RowHeaders streamHeaders;
+  private final RowHeaders snapshotHeaders;
+
+  ChangeWriter(TableLayout layout, FormatSettings settings) {
+    this.layout = layout;
+    this.settings = settings;
+    streamHeaders = new RowHeaders(layout.version, settings.kindStyle, false);
+    snapshotHeaders = new RowHeaders(layout.version, settings.kindStyle, true);
+  }
+
+  /** A struct, or bytes. */
+  abstract Object value(Change change);
+
+  /**
+   * The headers of one half of a key change.
+   *
+   * @param other the image of the other half
+   */
+  List<Header> linkHalves(List<Header> headers, Change half, Image other) {
+    return headers;
+  }
+
+  @Override
+  public final void write(Row row, int number, Entry.Rows entry, Outlet outlet) {
+    Image before = row.before();
+    Image after = row.after();
+    if (before == null
+        || after == null
+        || (settings.splitsKeyChanges() && layout.changesKey(before, after))) {
+      if (before != null) {
+        add(RowKind.DELETE, before, null, after, number, entry, outlet);
+      }
+      if (after != null) {
+        add(RowKind.INSERT, null, after, before, number, entry, outlet);
+      }
+    } else if (settings.splitsUpdates()) {
+      add(RowKind.UPDATE_BEFORE, before, null, null, number, entry, outlet);
+      add(RowKind.UPDATE_AFTER, null, after, null, number, entry, outlet);
+    } else {
+      add(RowKind.UPDATE_AFTER, before, after, null, number, entry, outlet);
+    }
+  }
+
+  @Override
+  public final void writeSnapshot(Image image, int number, Position position, Outlet outlet) {
+    if (settings.kinds.contains(RowKind.INSERT)) {
+      Entry.Rows entry = new Entry.Rows(position, 0, image.shape().table(), 0, List.of());
+      add(
+          new Change(RowKind.INSERT, null, layout.read(image, position), number, entry, true),
+          null,
+          outlet);
+    }
+  }
+
+  /** Reads the images only if the kind is published, so that no other can be unsafe. */
+  private void add(
+      RowKind kind,
+      @Nullable Image before,
+      @Nullable Image after,
+      @Nullable Image otherHalf,
+      int number,
+      Entry.Rows entry,
+      Outlet outlet) {
+    if (settings.kinds.contains(kind)) {
+      Values old = before == null ? null : layout.read(before, entry.position());
+      Values now = after == null ? null : layout.read(after, entry.position());
+      add(new Change(kind, old, now, number, entry, false), otherHalf, outlet);
+    }
+  }
+
+  private void add(Change change, @Nullable Image otherHalf, Outlet outlet) {
+    Values row = change.row();
+    Unsafe unsafe =
+        row.unsafe() == null && change.before != null ? change.before.unsafe() : row.unsafe();
+    List<Header> headers =
+        (change.snapshot ? snapshotHeaders : streamHeaders).of(change.kind, unsafe);
+    if (otherHalf != null) {
+      headers = linkHalves(headers, change, otherHalf);
+    }
+    Struct key = layout.key(row);
+    Object value = value(change);
+    checkSize(change, value);
+    Schema schema = value instanceof Struct struct ? struct.schema() : Schema.BYTES_SCHEMA;
+    String topic = layout.target.topic();
+    Integer partition = layout.partition(row);
+    outlet.add(
+        change.number,
+        change.after == null ? OLD_ROW : NEW_ROW,
+        new Message(topic, partition, layout.keySchema, key, schema, value, headers));
+    if (change.kind == RowKind.DELETE && key != null && settings.tombstones) {
+      outlet.add(
+          change.number,
+          TOMBSTONE,
+          new Message(topic, partition, layout.keySchema, key, null, null, headers));
+    }
+  }
+
+  private void checkSize(Change change, Object value) {
+    SizeLimit limit = settings.sizeLimit;
+    long bytes =
+        value instanceof byte[] encoded ? encoded.length : limit.bytes(change.before, change.after);
+    limit.check(bytes, change.entry.table(), layout.target.topic(), change.entry.position());
+  }
+}

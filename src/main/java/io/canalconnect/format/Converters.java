@@ -1,0 +1,65 @@
+package io.canalconnect.format;
+
+import io.canalconnect.config.InvalidSetting;
+import java.util.Map;
+import java.util.Objects;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/** Refuses converters that would fail on a format's records, or quietly garble them. */
+final class Converters {
+  private static final String KEY = "key.converter";
+  private static final String VALUE = "value.converter";
+  private static final String BYTES = "org.apache.kafka.connect.converters.ByteArrayConverter";
+
+  /** Kafka's own converters of single values, under their class names or aliases. */
+  private static final Pattern PLAIN =
+      Pattern.compile(
+          "(?:org\\.apache\\.kafka\\.connect\\.\\w+\\.)?(ByteArray|String|Boolean|Short|Integer|Long|Float|Double)(?:Converter)?");
+
+  private Converters() {}
+
+  static void check(Map<String, String> config, boolean valuesAreBytes) {
+    String key = plainType(config.get(KEY));
+    String value = plainType(config.get(VALUE));
+    if (valuesAreBytes && !value.equals("ByteArray")) {
+      // A connector cannot see the worker's converter, which is rarely this one.
+      throw new InvalidSetting(
+          VALUE,
+          "the Canal formats are bytes, which other converters would encode again. Set it to "
+              + BYTES
+              + " in the connector's own settings.");
+    }
+    // A transformation may take a single value out of a struct.
+    if (!Objects.toString(config.get("transforms"), "").isBlank()) {
+      return;
+    }
+    if (!valuesAreBytes && !value.isEmpty()) {
+      throw noStructs(VALUE, value, "values of this record.format");
+    }
+    // A struct's text is enough to partition by.
+    if (!key.isEmpty() && !key.equals("String")) {
+      throw noStructs(KEY, key, "keys");
+    }
+  }
+
+  /** Whether keys become a struct's text, in which bytes are only an address in memory. */
+  static boolean printsKeys(Map<String, Object> config) {
+    return plainType(config.get(KEY)).equals("String");
+  }
+
+  private static String plainType(@Nullable Object converter) {
+    Matcher name = PLAIN.matcher(String.valueOf(converter).strip());
+    return name.matches() ? name.group(1) : "";
+  }
+
+  private static InvalidSetting noStructs(String setting, String type, String what) {
+    return new InvalidSetting(
+        setting,
+        type
+            + "Converter cannot carry structs, which "
+            + what
+            + " are. Use org.apache.kafka.connect.json.JsonConverter, or a converter for Avro.");
+  }
+}

@@ -1,0 +1,149 @@
+package io.canalconnect.format;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.canalconnect.change.Message;
+import io.canalconnect.config.InvalidSetting;
+import java.lang.annotation.Retention;
+import java.lang.annotation.RetentionPolicy;
+import java.util.Map;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** What holds whatever the format is. */
+class EveryFormatTest {
+  @Retention(RetentionPolicy.RUNTIME)
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "record.format=row",
+        "record.format=debezium",
+        "record.format=canal-json",
+        "record.format=canal-protobuf"
+      })
+  private @interface EveryFormat {}
+
+  @EveryFormat
+  void aKeyChangeIsADeleteATombstoneAndAnInsert(String format) {
+    assertThat(Table.of("id int key", format, "tombstones.on.delete=true").change("1", "2").kinds())
+        .containsExactly("-D {'id':1}", "tombstone {'id':1}", "+I {'id':2}");
+  }
+
+  @EveryFormat
+  void aKindFilterLeavesNoStrayTombstone(String format) {
+    Table table =
+        Table.of(
+            "id int key, n int",
+            format,
+            "tombstones.on.delete=true",
+            "row.kinds= insert, +u,",
+            "row.kind.style=Full");
+    assertThat(
+            table
+                .insert("1", "1")
+                .change("1|1", "1|2")
+                .change("1|2", "2|2")
+                .change("2|2", null)
+                .kinds())
+        .containsExactly("INSERT {'id':1}", "UPDATE_AFTER {'id':1}", "INSERT {'id':2}");
+  }
+
+  @EveryFormat
+  void excludedAndMaskedValuesAppearNowhere(String format) {
+    Table table =
+        Table.of("mail varchar(20) key masked, pin varchar(9) excluded, note text", format)
+            .insert("secret-1", "secret-2", "plain")
+            .change("secret-1|secret-2|plain", "secret-1|secret-3|plain")
+            .change("secret-1|secret-3|plain", "secret-4|secret-3|plain");
+    assertThat(table.values())
+        .allMatch(value -> value.contains("plain") && value.matches("(?s).*\\p{XDigit}{64}.*"));
+    assertThat(
+            table.values()
+                + " "
+                + table.kinds()
+                + table.messages.stream().map(Table::headers).toList())
+        .doesNotContain("secret", "pin");
+  }
+
+  @EveryFormat
+  void anUnsafeValueStopsTheTaskUnlessItIsAllowed(String format) {
+    String columns = "id int key, name text latin1, at timestamp";
+    String zone = "canal.time.zone=America/New_York";
+    assertThatThrownBy(() -> Table.of(columns, format).insert("1", "é", null))
+        .hasMessageContaining("column name")
+        .hasMessageContaining("add charset:");
+    assertThatThrownBy(
+            () -> Table.of(columns, format, zone).insert("1", "a", "2024-11-03 01:30:00"))
+        .hasMessageContaining("add ambiguous_time:");
+    assertThatThrownBy(() -> Table.of(columns, format).insert("one", "a", null))
+        .hasMessageContaining("add bad_value:");
+
+    Message old =
+        Table.of(columns, format, "unsafe.change.allow=charset")
+            .change("1|é|2024-01-01 00:00:00", "1|a|2024-01-01 00:00:00")
+            .messages
+            .get(0);
+    assertThat(Table.headers(old)).containsEntry("canal.unsafe", "charset");
+  }
+
+  @EveryFormat
+  void aRowThatKafkaWouldRefuseStopsTheTask(String format) {
+    Table table =
+        Table.of("id int key, body text", format, "row.max.bytes=3000")
+            .insert("1", "水".repeat(800));
+    assertThatThrownBy(() -> table.insert("2", "水".repeat(1001)))
+        .hasMessageContaining("A row of table db.t");
+    assertThat(table.messages).hasSize(1);
+  }
+
+  @EveryFormat
+  void aSnapshotRowIsAnInsertThatSaysSo(String format) {
+    Table table = Table.of("id int key", format).snapshot("1");
+    assertThat(Table.headers(table.messages.get(0)))
+        .isEqualTo(Map.of("row_kind", "+I", "canal.snapshot", "true", "canal.schema.id", "v1"));
+    assertThat(Table.of("id int key", format, "row.kinds=+U").snapshot("1").messages).isEmpty();
+  }
+
+  @EveryFormat
+  void aKeylessTableStaysInOnePartition(String format) {
+    assertThat(Table.of("n int", format).insert("1").change("1", null).messages)
+        .hasSize(2)
+        .allMatch(message -> message.key() == null && message.partition() == 0);
+  }
+
+  @EveryFormat
+  void aBinaryKeyIsNotPrintedAsAnAddress(String format) {
+    assertThatThrownBy(() -> Table.of("id binary(16) key", format, "key.converter=StringConverter"))
+        .hasMessageContaining("binary key column id of table db.t");
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+      record.format=row; canal.mq.topic=t                                      | canal.mq.topic
+      record.format=debezium; canal.format.dialect=dts                         | canal.format.dialect
+      record.format=debezium; row.kind.field=kind                              | row.kind.field
+      record.format=canal-json; row.metadata.fields=table                      | row.metadata.fields
+      record.format=canal-json; row.kinds=+I,-U                                | row.kinds
+      record.format=canal-json; canal.mq.topic=t; tombstones.on.delete=true    | tombstones.on.delete
+      record.format=canal-json; canal.mq.partitionsNum=0                       | canal.mq.partitionsNum
+      record.format=canal-json; canal.mq.dynamicTopic=(a                       | canal.mq.dynamicTopic
+      row.kind.field=k; row.metadata.fields=table:K                            | row.metadata.fields
+      row.metadata.fields=colour                                               | row.metadata.fields
+      record.format=canal-json                                                 | value.converter
+      record.format=canal-protobuf; value.converter=JsonConverter              | value.converter
+      record.format=canal-json; value.converter=ByteArray; key.converter=ByteArrayConverter | key.converter
+      value.converter=org.apache.kafka.connect.converters.ByteArrayConverter   | value.converter
+      record.format=debezium; value.converter=org.apache.kafka.connect.storage.StringConverter | value.converter
+      """)
+  void settingsThatDoNotFitTheFormatAreRefused(String settings, String key) {
+    Map<String, String> config = Table.pairs(settings.split("; ", -1));
+    assertThatThrownBy(() -> Table.settings(config).checkConverters(config))
+        .isInstanceOfSatisfying(
+            InvalidSetting.class, refusal -> assertThat(refusal.key()).isEqualTo(key));
+  }
+}

@@ -1,0 +1,125 @@
+package io.canalconnect.format;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import java.util.List;
+import org.apache.kafka.connect.data.Schema;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** The options of the row and debezium formats. */
+class StructFormatsTest {
+  @Test
+  void theKindFieldEndsTombstonesUnlessTheyAreAskedFor() {
+    Table table =
+        Table.of("id int key, n int", "row.kind.field=op", "row.kind.style=full")
+            .change("1|1", "1|2")
+            .change("1|2", null);
+    assertThat(table.messages).hasSize(3);
+    assertThat(table.values())
+        .containsExactly(
+            "{'id':1,'n':1,'op':'UPDATE_BEFORE'}",
+            "{'id':1,'n':2,'op':'UPDATE_AFTER'}",
+            "{'id':1,'n':2,'op':'DELETE'}");
+    assertThat(
+            Table.of("id int key", "row.kind.field=op", "tombstones.on.delete=true")
+                .change("1", null)
+                .kinds())
+        .containsExactly("-D {'id':1}", "tombstone {'id':1}");
+  }
+
+  @Test
+  void metadataFieldsTellWhereARowIsFrom() {
+    assertThat(
+            Table.of(
+                    "id int key",
+                    "row.metadata.fields=destination, Database, table: origin, server_id, file, pos, row, gtid, ts_ms,")
+                .insert("1")
+                .insert("2")
+                .values()
+                .get(1))
+        .isEqualTo(
+            "{'id':2,'__destination':'example','__database':'db','origin':'t','__server_id':7,'__file':'binlog.000002','__pos':471,'__row':1,'__gtid':'','__ts_ms':1700000000000}");
+  }
+
+  @ParameterizedTest
+  @CsvSource({"row.kind.field, OP", "row.metadata.fields, table:OP"})
+  void aFieldThatClashesWithAColumnIsAClearError(String key, String value) {
+    assertThatThrownBy(() -> Table.of("id int key, op text", key + "=" + value))
+        .hasMessage(
+            "Table db.t has a column named OP. Give the field another name in "
+                + key
+                + "; Canal still holds the change.");
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      quoteCharacter = '"',
+      textBlock =
+          """
+      precise | {'id':18446744073709551615,'d':1.50}
+      string  | {'id':'18446744073709551615','d':'1.50'}
+      double  | {'id':18446744073709551615,'d':1.5}
+      """)
+  void decimalModesNeverRoundAnInteger(String mode, String expected) {
+    for (String format : List.of("row", "debezium")) {
+      assertThat(
+              Table.of(
+                      "id serial key, d decimal(5,2)",
+                      "record.format=" + format,
+                      "decimal.handling.mode=" + mode)
+                  .insert("-1", "1.5")
+                  .values()
+                  .get(0))
+          .contains(expected);
+    }
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"row", "debezium"})
+  void timesAsStringsAreIsoText(String format) {
+    Table table =
+        Table.of(
+                "d date, dt datetime(6), ts timestamp(1), t time(2), zero datetime",
+                "record.format=" + format,
+                "time.handling.mode=string",
+                "canal.time.zone=Asia/Shanghai")
+            .insert(
+                "2024-02-29",
+                "2024-02-29 01:02:03.000004",
+                "2024-03-01 01:00:00.5",
+                "-838:59:58.25",
+                "0000-00-00 00:00:00");
+    assertThat(table.values().get(0))
+        .contains(
+            "{'d':'2024-02-29','dt':'2024-02-29T01:02:03.000004','ts':'2024-02-29T17:00:00.5Z','t':'-838:59:58.25','zero':null}");
+  }
+
+  @Test
+  void anUnsignedBigintIsALongOnlyWhileItFits() {
+    Table table =
+        Table.of("id serial key", "record.format=debezium", "bigint.unsigned.handling.mode=long")
+            .insert("9223372036854775807");
+    assertThat(table.messages.get(0).keySchema().field("id").schema())
+        .isEqualTo(Schema.INT64_SCHEMA);
+    assertThatThrownBy(() -> table.insert("9223372036854775808"))
+        .hasMessageContaining("bigint.unsigned.handling.mode=precise");
+  }
+
+  @Test
+  void debeziumReadsASnapshotRow() {
+    assertThat(Table.of("id int key", "record.format=debezium").snapshot("1").values().get(0))
+        .contains("'before':null,'after':{'id':1}", "'snapshot':'true'", "'op':'r'");
+  }
+
+  @Test
+  void bothImagesOfADebeziumUpdateCountTowardsTheSizeLimit() {
+    Table table = Table.of("id int key, body text", "record.format=debezium", "row.max.bytes=3000");
+    assertThatThrownBy(() -> table.change("1|" + "a".repeat(1600), "1|" + "b".repeat(1600)))
+        .hasMessageContaining("has 3200 bytes");
+  }
+}

@@ -1,0 +1,167 @@
+package io.canalconnect.format;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.canalconnect.change.ColumnType;
+import io.canalconnect.change.Entry;
+import io.canalconnect.change.Message;
+import io.canalconnect.change.Position;
+import io.canalconnect.change.Row;
+import io.canalconnect.change.Row.Image;
+import io.canalconnect.change.TableId;
+import io.canalconnect.change.TableShape;
+import io.canalconnect.change.TableVersion;
+import io.canalconnect.change.Unsafe;
+import io.canalconnect.config.Selection;
+import io.canalconnect.config.Settings;
+import io.canalconnect.config.UnsafePolicy;
+import java.nio.charset.StandardCharsets;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.apache.kafka.common.config.ConfigDef;
+import org.apache.kafka.connect.data.Schema;
+import org.apache.kafka.connect.json.JsonConverter;
+
+/** A table whose changes go through a format, with no server. */
+final class Table {
+  static final Position POSITION = new Position(7, "binlog.000002", 471, "", 1_700_000_000_000L);
+
+  final List<Message> messages = new ArrayList<>();
+  private final TableShape shape;
+  private final Format.TableWriter writer;
+  private int number;
+
+  /**
+   * @param columns such as "id int key, n text masked", where a column may also be excluded or
+   *     latin1
+   */
+  Table(TableId name, String columns, Map<String, String> settings) {
+    List<TableShape.Column> sent = new ArrayList<>();
+    List<TableVersion.Column> known = new ArrayList<>();
+    for (String column : columns.split(", ", -1)) {
+      List<String> words = List.of(column.split(" ", -1));
+      ColumnType type = ColumnType.parse(words.get(1));
+      sent.add(
+          new TableShape.Column(
+              sent.size(),
+              words.get(0),
+              words.get(1),
+              type,
+              words.contains("key"),
+              words.contains("bytes")));
+      known.add(
+          new TableVersion.Column(
+              type,
+              words.contains("excluded"),
+              words.contains("masked"),
+              words.contains("latin1") ? Unsafe.CHARSET : null));
+    }
+    shape = new TableShape(name, sent);
+    writer = settings(settings).newFormat().writerFor(new TableVersion(shape, "v1", known));
+  }
+
+  /**
+   * @param settings each as key=value
+   */
+  static Table of(String columns, String... settings) {
+    return new Table(new TableId("db", "t"), columns, pairs(settings));
+  }
+
+  static Map<String, String> pairs(String... settings) {
+    return Stream.of(settings)
+        .map(pair -> pair.split("=", 2))
+        .collect(Collectors.toMap(pair -> pair[0], pair -> pair[1]));
+  }
+
+  static FormatSettings settings(Map<String, String> values) {
+    ConfigDef definition = new ConfigDef();
+    Selection.define(definition);
+    UnsafePolicy.define(definition);
+    FormatSettings.define(definition);
+    Map<String, String> all =
+        new HashMap<>(
+            Map.of("topic.prefix", "p", "canal.time.zone", "UTC", "column.mask.secret", "s"));
+    all.putAll(values);
+    Settings settings = new Settings(definition, all);
+    return new FormatSettings(
+        settings, "example", false, StandardCharsets.UTF_8, new UnsafePolicy(settings));
+  }
+
+  Table insert(String... row) {
+    return change(null, row);
+  }
+
+  /** Each row as values between bars; null for none. */
+  Table change(String before, String after) {
+    return change(
+        before == null ? null : before.split("\\|", -1),
+        after == null ? null : after.split("\\|", -1));
+  }
+
+  private Table change(String[] before, String[] after) {
+    Row row =
+        new Row(
+            before == null ? null : new Image(shape, before),
+            after == null ? null : new Image(shape, after));
+    int[] last = {-1};
+    writer.write(
+        row,
+        number++,
+        new Entry.Rows(POSITION, 1, shape.table(), 9, List.of(row)),
+        (place, step, message) -> {
+          assertThat(step).isGreaterThan(last[0]);
+          last[0] = step;
+          messages.add(message);
+        });
+    return this;
+  }
+
+  Table snapshot(String... row) {
+    writer.writeSnapshot(
+        new Image(shape, row), number++, POSITION, (place, step, message) -> messages.add(message));
+    return this;
+  }
+
+  /** The kind and key of each record. */
+  List<String> kinds() {
+    return messages.stream()
+        .map(
+            message ->
+                (message.value() == null ? "tombstone" : headers(message).get("row_kind"))
+                    + " "
+                    + json(message.keySchema(), message.key()))
+        .toList();
+  }
+
+  /** Each value as text, with single quotes. */
+  List<String> values() {
+    return messages.stream()
+        .filter(message -> message.value() != null)
+        .map(
+            message ->
+                message.value() instanceof byte[] bytes
+                    ? text(bytes)
+                    : json(message.valueSchema(), message.value()))
+        .toList();
+  }
+
+  static Map<String, Object> headers(Message message) {
+    return message.headers().stream()
+        .collect(Collectors.toMap(header -> header.key(), header -> header.value()));
+  }
+
+  private static String json(Schema schema, Object value) {
+    try (JsonConverter converter = new JsonConverter()) {
+      converter.configure(Map.of("schemas.enable", false, "decimal.format", "NUMERIC"), false);
+      return value == null ? "null" : text(converter.fromConnectData("", schema, value));
+    }
+  }
+
+  private static String text(byte[] bytes) {
+    return new String(bytes, StandardCharsets.UTF_8).replace('"', '\'');
+  }
+}
