@@ -49,6 +49,10 @@ final class Aliases {
     return moved.values().stream().anyMatch(names -> !names.isEmpty());
   }
 
+  boolean isEmpty() {
+    return tables.isEmpty() && columns.isEmpty();
+  }
+
   void renameTable(TableId from) {
     tables.remove(from);
     tables.add(from);

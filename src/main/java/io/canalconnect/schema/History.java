@@ -70,14 +70,14 @@ final class History {
   }
 
   /**
-   * @param part the number of the operation within its statement
+   * @param part tells the statement's records of one table apart
    */
   Optional<SchemaChange> ofStatement(
       Draft draft,
       TableState state,
       Entry.Statement statement,
       String statementId,
-      int part,
+      String part,
       String sql) {
     String id =
         statementId + Hashes.shortHash(part + "\0" + draft.table, ID_DIGITS - STATEMENT_DIGITS);

@@ -17,6 +17,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
+import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -65,7 +66,11 @@ final class IdleReader {
   List<SchemaChange> onIdle(Position position, Consumer<TableId> changed) {
     calls++;
     List<SchemaChange> records = new ArrayList<>();
+    BooleanSupplier room = tracking.store().room();
     while (!held.isEmpty() && calls - held.getFirst().call >= QUIET_CALLS) {
+      if (!room.getAsBoolean()) {
+        return records;
+      }
       Held read = held.removeFirst();
       adopt(read, position).ifPresent(records::add);
       changed.accept(read.id);

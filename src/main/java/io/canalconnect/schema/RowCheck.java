@@ -263,7 +263,7 @@ final class RowCheck {
   /** Whether Canal seems to have missed or misread a change: it reports only familiar columns. */
   private boolean isFamiliar(TableDefinition known) {
     Set<String> familiar = new HashSet<>(state.table.formerColumns);
-    known.columns().forEach(column -> familiar.add(Shapes.signature(column)));
+    familiar.addAll(Shapes.signatures(known));
     return familiar.containsAll(Shapes.signatures(shape));
   }
 

@@ -64,6 +64,7 @@ public final class SchemaTracker implements AutoCloseable {
 
   /** Also tells what the statement does, whether or not that is published. */
   public List<SchemaChange> onStatement(Entry.Statement statement, Consumer<Operation> follower) {
+    tracking.server().stepTo(statement.position());
     // Those who write comments for MariaDB alone mostly run it.
     boolean mariaDb =
         statement.sql().contains("/*M!") && tracking.server().isMariaDb().orElse(true);

@@ -33,10 +33,11 @@ final class Shapes {
     return shape.columns().stream().filter(c -> !HIDDEN_KEYS.contains(c.name())).toList();
   }
 
-  /** A column's name and type in few characters, for the earlier definitions that are kept. */
-  static String signature(ColumnDefinition column) {
-    return signature(
-        column.name(), ColumnType.parse(Objects.requireNonNullElse(column.type(), "")));
+  /** Each column's name and type in few characters, for the earlier definitions that are kept. */
+  static List<String> signatures(TableDefinition definition) {
+    return definition.columns().stream()
+        .map(c -> signature(c.name(), ColumnType.parse(Objects.requireNonNullElse(c.type(), ""))))
+        .toList();
   }
 
   static List<String> signatures(TableShape shape) {

@@ -1,16 +1,23 @@
 package io.canalconnect.schema;
 
+import io.canalconnect.change.BoundedCache;
 import io.canalconnect.change.Entry;
 import io.canalconnect.change.Position;
 import io.canalconnect.change.StoredState;
 import io.canalconnect.database.Catalog;
 import io.canalconnect.database.InformationSchema;
+import java.util.HashSet;
+import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** What the stream and the database tell of the server as a whole. */
 final class SourceServer {
   private static final String KEY = "server/mariadb";
+  private static final Pattern ROTATION = Pattern.compile("(.*)\\.(\\d{1,18})/\\1\\.(\\d{1,18})");
 
   /** Canal drops some markers, so one odd transaction does not overturn what is known. */
   private static final int VOTES_TO_OVERTURN = 3;
@@ -24,6 +31,10 @@ final class SourceServer {
   private boolean active;
   private long loneMarkers;
   private long latest;
+  private @Nullable Position last;
+
+  /** Where each statement was applied, since the stream last may have gone back. */
+  private final Map<TableState.Applied, Set<Position>> unbroken = new BoundedCache<>();
 
   SourceServer(StoredState state, Catalog catalog) {
     this.state = state;
@@ -32,6 +43,7 @@ final class SourceServer {
   }
 
   void onMarker(Entry entry) {
+    stepTo(entry.position());
     if (entry instanceof Entry.Begin) {
       loneMarkers += begun ? 1 : 0;
       begun = true;
@@ -51,7 +63,37 @@ final class SourceServer {
 
   void onRows(Position position) {
     active = true;
+    stepTo(position);
     reach(position);
+  }
+
+  /** Takes the position of each entry. */
+  void stepTo(Position position) {
+    if (last != null && !continues(last, position)) {
+      unbroken.clear();
+    }
+    last = position;
+  }
+
+  void noteApplied(TableState.Applied statement, Position position) {
+    unbroken.computeIfAbsent(statement, key -> new HashSet<>()).add(position);
+  }
+
+  /** Whether the stream has only gone forward since this statement was applied at another place. */
+  boolean ranEarlier(TableState.Applied statement, Position position) {
+    Set<Position> places = unbroken.get(statement);
+    return places != null && !places.contains(position);
+  }
+
+  /** A rotation leads to the next file, or keeps the old name, and does not go back in time. */
+  private static boolean continues(Position from, Position to) {
+    if (from.file().equals(to.file())) {
+      return from.offset() <= to.offset() || from.timestamp() <= to.timestamp();
+    }
+    Matcher files = ROTATION.matcher(from.file() + "/" + to.file());
+    return from.timestamp() <= to.timestamp()
+        && files.matches()
+        && Long.parseLong(files.group(2)) + 1 == Long.parseLong(files.group(3));
   }
 
   /** The newest time that the stream has reached, with this position. */

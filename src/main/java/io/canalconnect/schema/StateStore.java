@@ -21,6 +21,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
+import java.util.function.BooleanSupplier;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.kafka.connect.errors.ConnectException;
@@ -29,7 +30,12 @@ import org.apache.kafka.connect.errors.ConnectException;
 final class StateStore {
   private static final String LIVE = "table/";
   private static final String DROPPED = "dropped/";
-  private static final int MAX_DROPPED = 2000;
+
+  /** How many dropped tables are remembered, and at times twice as many. */
+  static final int KEPT_DROPS = 1000;
+
+  /** All that one step writes travels in one offset, which must stay well under Kafka's 1 MB. */
+  private static final int STEP_CHARS = 128 << 10;
 
   /** A history record holds a definition up to four times, and must stay under Kafka's 1 MB. */
   private static final int MAX_DEFINITION_BYTES = 150_000;
@@ -47,6 +53,7 @@ final class StateStore {
 
   private final StoredState state;
   private int drops;
+  private long written;
 
   StateStore(StoredState state) {
     this.state = state;
@@ -69,10 +76,22 @@ final class StateStore {
     if (state.get(other) != null) {
       state.put(other, null);
     }
-    state.put((value.dropped ? DROPPED : LIVE) + key(table), write(value));
+    String json = write(value);
+    written += json.length();
+    state.put((value.dropped ? DROPPED : LIVE) + key(table), json);
     if (value.dropped && drops++ % 100 == 0) {
       forgetOldDrops();
     }
+  }
+
+  void forget(TableId table) {
+    state.put(LIVE + key(table), null);
+  }
+
+  /** Tells, from now on, whether one offset has room for more. */
+  BooleanSupplier room() {
+    long limit = written + STEP_CHARS;
+    return () -> written < limit;
   }
 
   void requireDurable() {
@@ -129,7 +148,7 @@ final class StateStore {
   /** A dropped table is kept only to know its replays and its last record. */
   private void forgetOldDrops() {
     List<String> keys = state.keys(DROPPED);
-    if (keys.size() > MAX_DROPPED) {
+    if (keys.size() > 2 * KEPT_DROPS) {
       Map<String, Long> times = new HashMap<>();
       for (String key : keys) {
         Position at = read(Objects.requireNonNull(state.get(key))).changedAt;
@@ -137,7 +156,7 @@ final class StateStore {
       }
       keys.stream()
           .sorted(Comparator.comparingLong(key -> times.getOrDefault(key, 0L)))
-          .limit(keys.size() - MAX_DROPPED / 2)
+          .limit(keys.size() - KEPT_DROPS)
           .forEach(key -> state.put(key, null));
     }
   }

@@ -18,6 +18,7 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /** Applies one statement to the stored definitions, and collects its records. */
@@ -36,6 +37,7 @@ final class StatementEffect {
   private final String id;
   private final long latest;
   private final boolean mariaDb;
+  private final BooleanSupplier room;
   private int part;
 
   StatementEffect(
@@ -45,6 +47,7 @@ final class StatementEffect {
     this.statement = statement;
     this.parsed = parsed;
     store = tracking.store();
+    room = store.room();
     Position at = statement.position();
     String hash =
         Hashes.shortHash(
@@ -56,13 +59,18 @@ final class StatementEffect {
   }
 
   void apply() {
+    boolean unbroken = tracking.server().ranEarlier(identity, statement.position());
     for (Operation operation : parsed.operations()) {
       if (operation instanceof Operation.Write) {
         write(operation.table());
-      } else if (store.get(subject(operation)).hasApplied(identity, statement.position(), latest)) {
+      } else if (store
+          .get(subject(operation))
+          .hasApplied(identity, statement.position(), latest, unbroken)) {
+        parsed.operations().forEach(this::emptyAgain);
         return;
       }
     }
+    tracking.server().noteApplied(identity, statement.position());
     for (Operation operation : parsed.operations()) {
       TableId table = subject(operation);
       if (operation instanceof Operation.Alter alter) {
@@ -89,6 +97,28 @@ final class StatementEffect {
       }
       part++;
     }
+  }
+
+  /**
+   * A replay has published again the rows that its statement removed, so consumers must remove them
+   * again. That is safe only if all the table's present rows are still to come.
+   */
+  private void emptyAgain(Operation operation) {
+    TableId name = subject(operation);
+    TableState state = store.get(name);
+    if (!identity.equals(state.table.emptiedBy)
+        || state.table.staleShape != null
+        || touched.contains(name)) {
+      return;
+    }
+    List<Change> changes =
+        operation instanceof Operation.Create
+            ? List.of(Change.of(Kind.DROP_TABLE), Change.of(Kind.CREATE_TABLE))
+            : List.of(Change.of(state.dropped ? Kind.DROP_TABLE : Kind.TRUNCATE_TABLE));
+    TableDefinition now = state.table.suspect ? null : state.table.definition;
+    publish(state, new Draft(name, null, changes, now, now, true), parsed.sql());
+    store.put(name, state);
+    touched.add(name);
   }
 
   private void write(TableId table) {
@@ -143,6 +173,7 @@ final class StatementEffect {
     }
     table.exact &= after != null && (!maybeOld || state.dropped);
     table.reloadLabel = tracking.settings().reloadLabel(name);
+    table.emptiedBy = replaces || (state.dropped && !maybeOld) ? identity : null;
     state.table = table;
     state.dropped = false;
     save(
@@ -161,6 +192,7 @@ final class StatementEffect {
     boolean existed = !state.dropped;
     Kind kind = existed && !name.table().isEmpty() ? Kind.DROP_TABLE : Kind.OTHER;
     vacate(state);
+    state.table.emptiedBy = kind == Kind.DROP_TABLE ? identity : null;
     save(state, new Draft(name, null, List.of(Change.of(kind)), before, null, existed));
   }
 
@@ -183,6 +215,9 @@ final class StatementEffect {
     Alteration alteration = applyTo(name, table, table.definition, steps, before != null);
     List<Change> changes = new ArrayList<>(alteration.changes);
     state.define(alteration.after == null ? null : alteration.after.withName(newName.table()));
+    if (changes.contains(Change.of(Kind.TRUNCATE_TABLE))) {
+      table.emptiedBy = identity;
+    }
     if (fromShadow && !steps.isEmpty()) {
       table.migration.add(parsed.sql());
       if (String.join("", table.migration).length() > MAX_MIGRATION_LENGTH) {
@@ -234,6 +269,7 @@ final class StatementEffect {
     TableState target = store.get(newName);
     target.supersede(latest);
     target.table = source.table;
+    target.table.emptiedBy = null;
     target.schemaId = source.schemaId;
     target.dropped = false;
     vacate(source);
@@ -248,6 +284,7 @@ final class StatementEffect {
   /** The first half of a cut-over. The real table keeps its definition meanwhile. */
   private void park(TableId name, TableState real, TableId shadowName) {
     real.table.parked = true;
+    real.table.emptiedBy = null;
     save(name, real);
     TableState shadow = store.get(shadowName);
     shadow.table = new TableState.Table();
@@ -376,19 +413,38 @@ final class StatementEffect {
   }
 
   private void save(TableState state, Draft draft, String sql) {
+    publish(state, draft, sql);
+    save(draft.table(), state);
+  }
+
+  private void publish(TableState state, Draft draft, String sql) {
+    // A statement that comes again can do so at the same offset, and its record needs a new id.
+    String place = state.applied.contains(identity) ? part + "\0" + state.schemaId : "" + part;
     if (tracking.captures(draft.table())
         || (draft.renamedFrom() != null && tracking.captures(draft.renamedFrom()))) {
       tracking
           .history()
-          .ofStatement(draft, state, statement, id, part, sql)
+          .ofStatement(draft, state, statement, id, place, sql)
           .ifPresent(records::add);
     }
-    save(draft.table(), state);
   }
 
   private void save(TableId name, TableState state) {
     state.noteApplied(identity, statement.position());
-    store.put(name, state);
+    boolean crowded = state.dropped && !room.getAsBoolean() && !name.table().isEmpty();
+    if (crowded) {
+      // One statement can drop any number of tables, and what is kept of them only serves replays.
+      state.past.clear();
+      state.applied.retainAll(List.of(identity));
+    }
+    if (crowded
+        && touched.size() >= StateStore.KEPT_DROPS
+        && state.table.aliases.isEmpty()
+        && store.has(name)) {
+      store.forget(name);
+    } else {
+      store.put(name, state);
+    }
     touched.add(name);
   }
 }

@@ -29,7 +29,7 @@ final class TableState {
   /**
    * An earlier definition, by which a replayed row is known.
    *
-   * @param columns as {@link Shapes#signature} gives them
+   * @param columns as {@link Shapes#signatures} gives them
    * @param until no row of this definition is newer
    */
   record Past(@Nullable String schemaId, List<String> columns, long until) {}
@@ -70,6 +70,12 @@ final class TableState {
     /** For a shadow table, the real one that was renamed to it. */
     @Nullable TableId retired;
 
+    /**
+     * The statement that last removed all rows, unless the table has changed its columns or its
+     * name since. All rows that the table now has follow it in the stream, in one shape.
+     */
+    @Nullable Applied emptiedBy;
+
     /** A real table is under a shadow name, in the midst of a cut-over. */
     boolean parked;
   }
@@ -98,15 +104,16 @@ final class TableState {
 
   /**
    * @param latest the newest time that the stream has reached
+   * @param unbroken the stream has only gone forward since the statement was last applied
    */
-  boolean hasApplied(Applied statement, Position position, long latest) {
+  boolean hasApplied(Applied statement, Position position, long latest, boolean unbroken) {
     if (!applied.contains(statement)) {
       return applied.size() == MAX_APPLIED
           && statement.timestamp < applied.get(0).timestamp
           && !isFollowedBy(position);
     }
     // A script can well run the same statement twice in one second.
-    return !isFollowedBy(position)
+    return !(unbroken || isFollowedBy(position))
         || statement.timestamp < applied.get(applied.size() - 1).timestamp
         || statement.timestamp + 2000 < latest;
   }
@@ -130,7 +137,7 @@ final class TableState {
     if (table.definition == null) {
       return;
     }
-    List<String> columns = table.definition.columns().stream().map(Shapes::signature).toList();
+    List<String> columns = Shapes.signatures(table.definition);
     past.removeIf(old -> old.columns.equals(columns));
     past.add(new Past(schemaId, columns, until));
     keepLast(past, Math.max(1, Math.min(16, MAX_PAST_COLUMNS / Math.max(1, columns.size()))));
@@ -140,10 +147,13 @@ final class TableState {
   @Nullable TableDefinition define(@Nullable TableDefinition definition) {
     if (table.definition != null && definition != null) {
       Set<String> gone = new LinkedHashSet<>(table.formerColumns);
-      table.definition.columns().forEach(column -> gone.add(Shapes.signature(column)));
-      definition.columns().forEach(column -> gone.remove(Shapes.signature(column)));
+      gone.addAll(Shapes.signatures(table.definition));
+      Shapes.signatures(definition).forEach(gone::remove);
       table.formerColumns = new ArrayList<>(gone);
       keepLast(table.formerColumns, 64);
+      if (!Shapes.signatures(table.definition).equals(Shapes.signatures(definition))) {
+        table.emptiedBy = null;
+      }
     }
     table.definition = definition == null ? null : StateStore.fit(definition);
     if (definition != null) {

@@ -18,6 +18,9 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -100,6 +103,22 @@ class DefinitionsIT {
     assertThat(feed.last().before()).isEqualTo(before);
     assertThat(feed.last().after()).isEqualTo(read(session, name, "old"));
     assertThat(feed.restart().idle()).isEmpty();
+  }
+
+  @Test
+  void adoptsManyTablesAFewAtATime() {
+    String columns =
+        IntStream.range(0, 30)
+            .mapToObj(i -> "c" + i + " INT COMMENT '" + "x".repeat(1000) + "'")
+            .collect(Collectors.joining(","));
+    for (int i = 0; i < 20; i++) {
+      session.execute("CREATE TABLE t" + i + " (" + columns + ")");
+    }
+    connected();
+    List<Integer> adopted =
+        Stream.generate(() -> feed.tracker.onIdle(feed.position()).size()).limit(100).toList();
+    assertThat(adopted).allMatch(tables -> tables <= 5);
+    assertThat(adopted.stream().mapToInt(tables -> tables).sum()).isEqualTo(20);
   }
 
   @Test

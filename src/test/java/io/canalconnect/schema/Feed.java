@@ -2,6 +2,7 @@ package io.canalconnect.schema;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.fasterxml.jackson.databind.ObjectMapper;
 import io.canalconnect.change.ColumnType;
 import io.canalconnect.change.Entry;
 import io.canalconnect.change.Position;
@@ -18,7 +19,11 @@ import io.canalconnect.config.Settings;
 import io.canalconnect.config.UnsafePolicy;
 import io.canalconnect.database.DatabaseSettings;
 import io.canalconnect.database.InformationSchema;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.OutputStream;
 import java.util.ArrayList;
+import java.util.Base64;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -27,6 +32,7 @@ import java.util.function.Supplier;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
+import java.util.zip.GZIPOutputStream;
 import org.apache.kafka.common.config.ConfigDef;
 import org.apache.kafka.connect.errors.ConnectException;
 
@@ -59,6 +65,17 @@ final class Feed implements AutoCloseable {
     @Override
     public void requireDurable() {
       durable++;
+    }
+
+    /** What the last entry adds to an offset, gzipped and in Base64. */
+    int packedBytes() throws IOException {
+      ByteArrayOutputStream packed = new ByteArrayOutputStream();
+      try (OutputStream out = new GZIPOutputStream(Base64.getEncoder().wrap(packed))) {
+        Map<String, String> changed = new HashMap<>();
+        undo.keySet().forEach(key -> changed.put(key, values.get(key)));
+        new ObjectMapper().writeValue(out, changed);
+      }
+      return packed.size();
     }
   }
 

@@ -7,10 +7,14 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.canalconnect.change.ColumnDefinition;
 import io.canalconnect.change.SchemaChange;
+import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.util.List;
+import java.util.Random;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -207,6 +211,20 @@ class StatementsTest {
       assertThat(summaries(feed.ddl(sql))).containsExactly("t: unparsed");
       assertThat(feed.last().ddl()).hasSizeLessThan(70_000).endsWith("/* cut */");
     }
+  }
+
+  @Test
+  void keepsTheOffsetOfAHugeDropSmall() throws IOException {
+    Random random = new Random(1);
+    Supplier<String> name = () -> "n" + Long.toHexString(random.nextLong());
+    for (int i = 0; i < 3000; i++) {
+      feed.insert(
+          name.get(),
+          Stream.generate(name).limit(30).collect(Collectors.joining(" int; ", "", " int")));
+    }
+    assertThat(feed.ddl("DROP DATABASE shop")).hasSize(3001);
+    assertThat(feed.state.keys("table/")).isEmpty();
+    assertThat(feed.state.packedBytes()).isLessThan(250_000);
   }
 
   @Test
