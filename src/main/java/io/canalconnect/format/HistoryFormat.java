@@ -18,7 +18,6 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import org.apache.kafka.connect.data.Schema;
 import org.apache.kafka.connect.data.SchemaBuilder;
@@ -190,7 +189,7 @@ final class HistoryFormat {
 
   private static Struct change(SchemaChange.Change change) {
     return new Struct(CHANGE)
-        .put("kind", change.kind().name().toLowerCase(Locale.ROOT))
+        .put("kind", change.kind().label())
         .put("column", change.column())
         .put("before", column(change.before()))
         .put("after", column(change.after()));

@@ -13,7 +13,6 @@ import java.nio.charset.StandardCharsets;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.Collectors;
 import org.apache.kafka.connect.errors.ConnectException;
 import org.jspecify.annotations.Nullable;
@@ -41,16 +40,11 @@ final class History {
   private final String destination;
   private final SchemaSettings settings;
   private final Versions versions;
-  private final AtomicLong destructiveCount = new AtomicLong();
 
   History(String destination, SchemaSettings settings, Versions versions) {
     this.versions = versions;
     this.destination = destination;
     this.settings = settings;
-  }
-
-  long destructiveCount() {
-    return destructiveCount.get();
   }
 
   /** Leaves out the file's name, which a replay can change. */
@@ -145,7 +139,7 @@ final class History {
       @Nullable String database,
       Position position) {
     if (draft.destructive) {
-      destructiveCount.incrementAndGet();
+
       LOG.warn(
           "Destructive schema change {} to {} at {}: {}.",
           id,

@@ -54,7 +54,7 @@ final class RowCheck {
   }
 
   private final Tracking tracking;
-  private final Versions versions;
+
   private final Entry.Rows rows;
   private final Sighting seen;
   private final Consumer<SchemaChange> publish;
@@ -70,7 +70,7 @@ final class RowCheck {
     this.rows = rows;
     this.seen = seen;
     this.publish = publish;
-    versions = tracking.versions();
+
     id = rows.table();
     position = rows.position();
     shape = rows.rows().get(0).image().shape();
@@ -185,10 +185,10 @@ final class RowCheck {
     List<String> signatures = Shapes.signatures(shape);
     for (TableState.Past past : state.past) {
       if (position.timestamp() <= past.until() && past.columns().equals(signatures)) {
-        return versions.of(shape, table, past.schemaId());
+        return tracking.versions().of(shape, table, past.schemaId());
       }
     }
-    return state.isNewerThan(position) ? versions.of(shape, table, null) : null;
+    return state.isNewerThan(position) ? tracking.versions().of(shape, table, null) : null;
   }
 
   private boolean followsLastChange() {
@@ -277,7 +277,7 @@ final class RowCheck {
       state.table.unconfirmed = true;
       tracking.store().put(id, state);
     }
-    return remember(versions.corrected(shape, state.table, state.schemaId));
+    return remember(tracking.versions().corrected(shape, state.table, state.schemaId));
   }
 
   /** The rows are right. The database adds the details, if it agrees with them. */
@@ -301,7 +301,7 @@ final class RowCheck {
     if (!stored.equals(StateStore.write(state))) {
       tracking.store().put(id, state);
     }
-    return remember(versions.of(shape, table, state.schemaId));
+    return remember(tracking.versions().of(shape, table, state.schemaId));
   }
 
   private TableVersion remember(TableVersion version) {

@@ -57,12 +57,7 @@ public final class SchemaTracker implements AutoCloseable {
     idleReader = new IdleReader(tracking);
   }
 
-  /** Returns the records to publish. */
-  public List<SchemaChange> onStatement(Entry.Statement statement) {
-    return onStatement(statement, operation -> {});
-  }
-
-  /** Also tells what the statement does, whether or not that is published. */
+  /** Returns the records to publish, and tells {@code follower} all that the statement does. */
   public List<SchemaChange> onStatement(Entry.Statement statement, Consumer<Operation> follower) {
     tracking.server().stepTo(statement.position());
     // Those who write comments for MariaDB alone mostly run it.
@@ -179,11 +174,6 @@ public final class SchemaTracker implements AutoCloseable {
     Position position =
         last != null ? last : new Position(0, "", 0, "", System.currentTimeMillis() / 1000 * 1000);
     return idleReader.onIdle(position, this::forgetVersion);
-  }
-
-  /** How many destructive changes have passed since the task started. For any thread. */
-  public long destructiveChanges() {
-    return tracking.history().destructiveCount();
   }
 
   @Override

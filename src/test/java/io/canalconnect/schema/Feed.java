@@ -127,7 +127,11 @@ final class Feed implements AutoCloseable {
   List<SchemaChange> ddl(String... statements) {
     List<SchemaChange> records = List.of();
     for (String sql : statements) {
-      records = entry(() -> tracker.onStatement(new Entry.Statement(position(), 0, sql, database)));
+      records =
+          entry(
+              () ->
+                  tracker.onStatement(
+                      new Entry.Statement(position(), 0, sql, database), operation -> {}));
       history.addAll(records);
       tableMapId++;
     }

@@ -285,7 +285,7 @@ class RowsTest {
     assertThat(message).contains("shop.t", "drop_column b");
     feed.restart("schema.change.accept", offeredId(message)).ddl("ALTER TABLE t DROP b");
     assertThat(feed.last().id()).isEqualTo(offeredId(message));
-    assertThat(feed.tracker.destructiveChanges()).isEqualTo(1);
+    assertThat(feed.history).filteredOn(SchemaChange::destructive).hasSize(1);
     assertThatThrownBy(() -> feed.ddl("ALTER TABLE t DROP a"))
         .hasMessageContaining("drop_column a");
     assertThatThrownBy(
