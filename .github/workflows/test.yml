@@ -19,7 +19,7 @@ jobs:
         command:
           - bin/test
           - bin/test --mysql
-          - bin/test --mysql57 --only ValuesIT,SchemaHistoryIT
+          - bin/test --mysql57 --only EveryTypeIT,ValuesIT,SchemaHistoryIT
           - bin/test --chaos
           - bin/check-deployment
     steps:

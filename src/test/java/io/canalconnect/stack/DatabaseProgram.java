@@ -23,6 +23,7 @@ final class DatabaseProgram {
         Database.MYSQL
             ? List.of(
                 "--basedir=" + MYSQL_HOME,
+                "--lc-messages-dir=" + MYSQL_HOME.resolve("share/mysql"),
                 "--loose-mysqlx=OFF",
                 "--performance-schema=OFF",
                 Database.MYSQL_57 ? "--skip-ssl" : "--tls-version=",
