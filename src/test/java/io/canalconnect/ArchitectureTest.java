@@ -34,6 +34,7 @@ class ArchitectureTest {
     "delivery, delivery|change",
     "ddl, ddl|change",
     "value, value|change",
+    "sink, sink|change|config",
     "format, format|value|change|config"
   })
   void aPackageKnowsOnly(String name, String known) {

@@ -16,7 +16,7 @@ public final class Presentation {
   private static final List<Group> GROUPS =
       List.of(
           new Group("Canal", "(canal\\.(?!format|mq)|validate\\.).*"),
-          new Group("Database", "(database|connection)\\..*"),
+          new Group("Database", "(database|connection|stall)\\..*"),
           new Group("Topics", "(.*\\.)?topic(\\..*)?"),
           new Group("Tables and columns", "(table|column|message)\\..*"),
           new Group("Schema changes", "(schema|unsafe)\\..*"),

@@ -11,6 +11,7 @@ import static org.apache.kafka.common.config.ConfigDef.Type.STRING;
 import io.canalconnect.change.TableId;
 import io.canalconnect.config.InvalidSetting;
 import io.canalconnect.config.JdbcSettings;
+import io.canalconnect.config.Presentation;
 import io.canalconnect.config.Settings;
 import java.util.List;
 import java.util.Locale;
@@ -62,10 +63,14 @@ public final class SinkSettings {
   private final List<Pattern> excluded;
 
   public static ConfigDef definition() {
+    return Presentation.of(keys());
+  }
+
+  private static ConfigDef keys() {
     return new ConfigDef()
         .define(
             URL,
-            STRING,
+            PASSWORD,
             "",
             HIGH,
             "Required. A `jdbc:mysql:`, `jdbc:mariadb:` or `jdbc:postgresql:` URL that names the target database.")

@@ -48,7 +48,8 @@ enum Reading {
   }
 
   String select(String column) {
-    String known = Database.MYSQL_57 ? expression.replace("CAST(%s AS DOUBLE)", "%s + 0e0") : expression;
+    String known =
+        Database.MYSQL_57 ? expression.replace("CAST(%s AS DOUBLE)", "%s + 0e0") : expression;
     return known.formatted(column);
   }
 

@@ -49,7 +49,10 @@ class SchemaHistoryIT {
           "CREATE TABLE copy AS SELECT * FROM d6_next",
           "SET sql_mode='ANSI_QUOTES'",
           "CREATE TABLE \"d14\" (\"id\" INT PRIMARY KEY, \"unit cost\" INT)",
-          "ALTER TABLE \"d14\" " + (Database.MYSQL_57 ? "CHANGE \"unit cost\" \"cost\" INT" : "RENAME COLUMN \"unit cost\" TO \"cost\""),
+          "ALTER TABLE \"d14\" "
+              + (Database.MYSQL_57
+                  ? "CHANGE \"unit cost\" \"cost\" INT"
+                  : "RENAME COLUMN \"unit cost\" TO \"cost\""),
           "DROP TABLE \"d14\"");
       List<Message> history = awaitSummary(pipeline, "!d14: drop_table");
       assertThat(summaries(history))
@@ -271,7 +274,9 @@ class SchemaHistoryIT {
           .start();
       awaitSummary(pipeline, "?t: create_table");
       pipeline.sql(
-          Database.MYSQL_57 ? "ALTER TABLE t CHANGE ssn tax CHAR(4) COMMENT 'old'" : "ALTER TABLE t RENAME COLUMN ssn TO tax",
+          Database.MYSQL_57
+              ? "ALTER TABLE t CHANGE ssn tax CHAR(4) COMMENT 'old'"
+              : "ALTER TABLE t RENAME COLUMN ssn TO tax",
           "ALTER TABLE t DROP b",
           "INSERT INTO t VALUES (1, '1234')");
       String error = pipeline.connector().awaitFailure();
