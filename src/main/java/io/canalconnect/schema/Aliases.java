@@ -53,6 +53,19 @@ final class Aliases {
     return tables.isEmpty() && columns.isEmpty();
   }
 
+  /**
+   * A table that takes another's name is often its rebuilt copy, so the same columns stay hidden.
+   */
+  void inherit(Aliases former) {
+    former.tables.forEach(this::renameTable);
+    former.columns.forEach(
+        (name, olds) ->
+            columns.merge(
+                name,
+                olds,
+                (own, more) -> Stream.concat(own.stream(), more.stream()).distinct().toList()));
+  }
+
   void renameTable(TableId from) {
     tables.remove(from);
     tables.add(from);

@@ -173,6 +173,7 @@ final class StatementEffect {
     }
     table.exact &= after != null && (!maybeOld || state.dropped);
     table.reloadLabel = tracking.settings().reloadLabel(name);
+    table.aliases.inherit(state.table.aliases);
     table.emptiedBy = replaces || (state.dropped && !maybeOld) ? identity : null;
     state.table = table;
     state.dropped = false;
@@ -268,12 +269,14 @@ final class StatementEffect {
   private TableState move(TableId name, TableState source, TableId newName) {
     TableState target = store.get(newName);
     target.supersede(latest);
+    Aliases former = target.table.aliases;
     target.table = source.table;
     target.table.emptiedBy = null;
     target.schemaId = source.schemaId;
     target.dropped = false;
     vacate(source);
     save(name, source);
+    target.table.aliases.inherit(former);
     if (tracking.selection().hidesColumns()) {
       target.table.aliases.renameTable(name);
       store.requireDurable();

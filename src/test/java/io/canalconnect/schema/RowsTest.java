@@ -227,6 +227,21 @@ class RowsTest {
         .isFalse();
   }
 
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "CREATE TABLE copy LIKE u; RENAME TABLE u TO old, copy TO u",
+        "DROP TABLE u; CREATE TABLE u (id INT PRIMARY KEY, x INT, b INT)"
+      })
+  void keepsARenamedColumnHiddenWhenItsTableIsRebuilt(String script) {
+    feed.restart("column.mask.list", "shop.t.a")
+        .ddl(CREATE, "ALTER TABLE t RENAME COLUMN a TO x, RENAME TO u");
+    feed.ddl(script.split("; ", -1));
+    assertThat(feed.insert("u", "*id int; x int; b int").columns())
+        .extracting(TableVersion.Column::masked)
+        .containsExactly(false, true, false);
+  }
+
   @Test
   void doesNotHideTheColumnsOfAStagingTableRenamedIntoPlace() {
     feed.restart("column.include.list", "shop.t.(id|a)");
