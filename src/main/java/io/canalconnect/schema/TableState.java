@@ -20,6 +20,9 @@ final class TableState {
   /** A replay reaches about a minute back. */
   private static final long MEMORY_MILLIS = TimeUnit.MINUTES.toMillis(10);
 
+  /** In a quiet database, the transaction where a replay begins can be of any age. */
+  private static final int MIN_APPLIED = 8;
+
   private static final int MAX_APPLIED = 64;
   private static final int MAX_PAST_COLUMNS = 1024;
 
@@ -125,9 +128,11 @@ final class TableState {
 
   void noteApplied(Applied statement, Position position) {
     noteChange(position);
-    applied.removeIf(
-        old -> old.equals(statement) || old.timestamp < statement.timestamp - MEMORY_MILLIS);
+    applied.remove(statement);
     applied.add(statement);
+    applied
+        .subList(0, Math.max(0, applied.size() - MIN_APPLIED))
+        .removeIf(old -> old.timestamp < statement.timestamp - MEMORY_MILLIS);
     keepLast(applied, MAX_APPLIED);
   }
 

@@ -68,6 +68,19 @@ class RepeatsTest {
   }
 
   @Test
+  void skipsOldDdlThatAFailoverReplaysInAQuietDatabase() {
+    feed.ddl(CREATE);
+    for (String file : List.of("binlog.000001", "replica.000009")) {
+      feed.file = file;
+      feed.ddl(SWAP);
+      feed.time += 3_600_000;
+      feed.ddl("ALTER TABLE t ADD c INT");
+      feed.time -= 3_600_000;
+    }
+    assertThat(feed.history).hasSize(3);
+  }
+
+  @Test
   void dropsATableAgainAfterItsReplayedRows() {
     feed.ddl(CREATE);
     assertThat(summaries(replay("replica.000009", "DROP TABLE t")))
