@@ -8,7 +8,7 @@ import java.util.List;
 final class Cursor {
   private static final Token END = new Token(Token.Type.SYMBOL, "", 0, 0);
 
-  private final List<Token> tokens;
+  private List<Token> tokens;
   private int at;
 
   Cursor(List<Token> tokens) {
@@ -43,6 +43,16 @@ final class Cursor {
       }
     }
     at += words.length;
+    return true;
+  }
+
+  /** Cuts off the words if the tokens end in them. */
+  boolean dropLast(String... words) {
+    int end = tokens.size() - words.length;
+    if (end < at || !new Cursor(tokens.subList(end, tokens.size())).take(words)) {
+      return false;
+    }
+    tokens = tokens.subList(0, end);
     return true;
   }
 

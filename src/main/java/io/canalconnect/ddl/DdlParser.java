@@ -166,14 +166,17 @@ public final class DdlParser {
       skipWait(words);
       List<Step> steps = new ArrayList<>();
       List<TableId> names = new ArrayList<>();
-      List<Cursor> items = words.until("partition", "partitioning", "order").items();
+      Cursor alterations = words.until("partition", "order");
+      if (alterations.dropLast("remove", "partitioning")
+          || alterations.dropLast("upgrade", "partitioning")) {
+        steps.add(Step.OTHER);
+      }
+      List<Cursor> items = alterations.items();
       if (!words.done()) {
-        // The word before PARTITION is a verb if it is a clause by itself, or REMOVE.
+        // The word before PARTITION is a verb if it is a clause by itself.
         List<Token> last = items.isEmpty() ? List.of() : items.remove(items.size() - 1).rest();
-        int kept =
-            last.size() == 1 || words.peek().is("partitioning") ? last.size() - 1 : last.size();
-        if (kept > 0) {
-          items.add(new Cursor(last.subList(0, kept)));
+        if (last.size() > 1) {
+          items.add(new Cursor(last));
         }
         steps.add(last.size() == 1 ? ClauseParser.partitions(last.get(0)) : Step.OTHER);
       }

@@ -59,6 +59,7 @@ class StatementsTest {
       ALTER TABLE t DROP PARTITION IF EXISTS p1, p2 | !t: other
       ALTER TABLE t ADD c INT PARTITION BY HASH (id) PARTITIONS 4 | t: other, add_column c
       ALTER TABLE t DROP a REMOVE PARTITIONING | !t: other, drop_column a
+      ALTER TABLE t CHANGE a partitioning INT, DROP b | !t: rename_column partitioning, drop_column b
       ALTER TABLE t ADD c INT, FROBNICATE a | t: add_column c, unparsed
       ALTER TABLE t ADD c MYSTERY(3) | t: unparsed
       TRUNCATE t | !t: truncate_table
