@@ -94,24 +94,21 @@ class MonitoringIT {
         Pipeline filtered = watched(Stack.pipeline("filtered")).start();
         Pipeline looping = Stack.pipeline("looping").on(worker).on(canal).start();
         Pipeline stuck = watched(Stack.pipeline("stuck")).start()) {
-      // Canal stalls at the first row, which has a hidden column.
-      String table =
-          Database.MYSQL
-              ? "CREATE TABLE t (code VARCHAR(40), KEY ((LOWER(code))))"
-              : "CREATE TABLE t (code TEXT, UNIQUE KEY (code))";
       if (!Database.MYSQL) {
         // Annotations pass every filter, and would show that Canal is alive.
         stuck.sql("SET binlog_annotate_row_events = OFF");
       }
+      createTrap(stuck);
       // A transaction after the DDL leaves Canal nothing to repeat, so only the database can tell.
-      stuck.sql(table, "CREATE TABLE fine (n INT)", "INSERT INTO fine VALUES (1)");
-      looping.sql(table, "INSERT INTO t VALUES (0)");
+      stuck.sql("CREATE TABLE fine (n INT)", "INSERT INTO fine VALUES (1)");
+      createTrap(looping);
+      looping.sql("INSERT INTO t (code) VALUES (0)");
       stuck.topic("fine").await(1);
       AtomicInteger round = new AtomicInteger();
       Wait.until(
           "the stall",
           () -> {
-            stuck.sql("INSERT INTO t VALUES (" + round.incrementAndGet() + ")");
+            stuck.sql("INSERT INTO t (code) VALUES (" + round.incrementAndGet() + ")");
             // The idle server's binlog moves too, but by no rows.
             calm.execute("FLUSH BINARY LOGS", "CREATE TABLE stack.t" + round + " (n INT)");
             Unchecked.run(() -> Thread.sleep(1000));
@@ -138,6 +135,16 @@ class MonitoringIT {
               stuck.name() + "\\.t"));
       assertThat(stuck.topic("fine").await(2)).hasSize(2);
       await(stuck, "canal_stalled", 0);
+    }
+  }
+
+  /** Canal stalls at the first row of this table, which has a column that it does not know. */
+  private static void createTrap(Pipeline pipeline) {
+    if (Database.MYSQL) {
+      pipeline.sql("CREATE TABLE t (code TEXT)", "SET sql_log_bin = 0");
+      pipeline.sql("ALTER TABLE t ADD unlogged INT", "SET sql_log_bin = 1");
+    } else {
+      pipeline.sql("CREATE TABLE t (code TEXT, UNIQUE KEY (code))");
     }
   }
 
