@@ -36,7 +36,7 @@ class WrongSettingsIT {
       assertThat(Stack.worker().validate(pipeline.set("canal.time.zone", "Mars/Olympus").config()))
           .containsOnlyKeys("canal.time.zone");
       assertThat(Stack.worker().validate(pipeline.set("column.blacklist", "a.b.c").config()))
-          .containsOnlyKeys("column.blacklist");
+          .containsOnlyKeys("canal.time.zone", "column.blacklist");
     }
   }
 }
