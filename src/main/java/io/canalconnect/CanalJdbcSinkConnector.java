@@ -1,6 +1,7 @@
 package io.canalconnect;
 
 import io.canalconnect.config.InvalidSetting;
+import io.canalconnect.config.Presentation;
 import io.canalconnect.sink.Replica;
 import io.canalconnect.sink.SinkSettings;
 import java.util.Collections;
@@ -44,7 +45,7 @@ public final class CanalJdbcSinkConnector extends SinkConnector {
 
   @Override
   public ConfigDef config() {
-    return SinkSettings.definition();
+    return Presentation.of(SinkSettings.definition());
   }
 
   @Override

@@ -206,7 +206,7 @@ final class Migrator {
 
     Refused(Version version, String statement, SQLException e) {
       super(
-          "The target refuses change %s to %s. Statement: %s. Reason: %s. Remove the cause or make the change by hand, then restart the task; or add %s to %s to go on with the table as it is. Kafka still holds the change and the rows that follow it."
+          "The target refuses change %s to %s. Statement: %s. Reason: %s. Remove the cause%s, then restart the task; or add %s to %s to go on with the table as it is. Kafka still holds the change and the rows that follow it."
               .formatted(
                   version.id(),
                   version.source(),
@@ -217,9 +217,17 @@ final class Migrator {
                           .map(Version.Column::target)
                           .filter(Objects::nonNull)
                           .toList()),
+                  byHand(version),
                   version.id(),
                   SinkSettings.ACCEPT));
       concernsData = Failures.concernsData(e);
+    }
+
+    private static String byHand(Version version) {
+      Map<String, String> renames = version.renames();
+      return !renames.isEmpty() && renames.values().containsAll(renames.keySet())
+          ? " (do not swap the names by hand: nothing would show that it was done)"
+          : " or make the change by hand";
     }
   }
 }

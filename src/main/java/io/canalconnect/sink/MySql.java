@@ -53,6 +53,14 @@ final class MySql extends Dialect {
     this.database = database;
     mariaDb = connection.getMetaData().getDatabaseProductVersion().contains("MariaDB");
     exactCollation = mariaDb ? "utf8mb4_nopad_bin" : "utf8mb4_0900_bin";
+    if (query("SHOW COLLATION WHERE Collation = ?", row -> true, exactCollation).isEmpty()) {
+      connection.close();
+      throw new SQLException(
+          "it lacks the collation "
+              + exactCollation
+              + ", which keys need. Use MySQL 8.0.17 or later",
+          "42000");
+    }
   }
 
   @Override

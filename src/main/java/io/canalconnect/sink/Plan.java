@@ -48,7 +48,7 @@ final class Plan {
     alters = behavior != Behavior.IGNORE;
     destroys = behavior != Behavior.LENIENT && alters && !record.observed() && !settings.appends;
     TableName wanted = target.name(settings.nameOf(record.destination(), record.published()));
-    lineage = continued(wanted);
+    lineage = replacesKeptTable(settings) ? null : continued(wanted);
     boolean renames = record.has(Kind.RENAME_TABLE);
     TableName old = lineage == null ? null : lineage.table;
     // A table keeps its rows through a rename, even to a name that is not selected.
@@ -118,6 +118,27 @@ final class Plan {
     version = version(name, columns.columns, columns.key, columns.change.renames);
   }
 
+  /** A kept table's rows have no place under the key of one that is created with another. */
+  private boolean replacesKeptTable(SinkSettings settings) {
+    Lineage kept = ledger.lineage(record.source());
+    return kept != null
+        && creates()
+        && alters
+        && !destroys
+        && !settings.appends
+        && record.origin() == null
+        && record.columns() != null
+        && !kept.last().key().stream()
+            .flatMap(number -> kept.last().column(number).stream())
+            .map(column -> column.definition().name())
+            .toList()
+            .equals(record.key());
+  }
+
+  private boolean creates() {
+    return record.has(Kind.CREATE_TABLE) && !record.observed();
+  }
+
   /** The table that the record changes, if the ledger has it. */
   private @Nullable Lineage continued(TableName wanted) {
     Lineage known = ledger.lineage(record.oldSource());
@@ -168,7 +189,10 @@ final class Plan {
         ledger.reserves(name)
             ? Optional.of("the sink's bookkeeping")
             : others.stream()
-                .filter(other -> !other.has(Effect.DROPPED))
+                .filter(
+                    other ->
+                        !other.has(Effect.DROPPED)
+                            && !(creates() && other.source().equals(record.source())))
                 .map(Version::source)
                 .findFirst();
     if (user.isPresent()) {

@@ -35,6 +35,18 @@ class BehaviorsIT {
       assertThat(run.target.rows("SELECT * FROM t")).containsExactly("5");
       assertThat(run.target.rows("SELECT id FROM " + run.target.tables().get(1)))
           .containsExactly("1", "2");
+
+      run.apply("DROP TABLE t", "CREATE TABLE t (id INT PRIMARY KEY)", "INSERT INTO t VALUES (6)");
+      assertThat(run.target.rows("SELECT * FROM t")).containsExactly("5", "6");
+      run.apply(
+          "DROP TABLE t",
+          "CREATE TABLE t (code CHAR(1) PRIMARY KEY)",
+          "INSERT INTO t VALUES ('a')");
+      assertThat(run.target.rows("SELECT * FROM t")).containsExactly("a");
+      assertThat(
+              run.target.tables().stream()
+                  .flatMap(table -> run.target.rows("SELECT * FROM " + table).stream()))
+          .contains("5", "6");
     }
   }
 

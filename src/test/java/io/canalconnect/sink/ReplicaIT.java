@@ -36,6 +36,57 @@ class ReplicaIT {
     check(SEED + 1, 6);
   }
 
+  @OnEachTarget
+  void aSnapshotArrivesAndARefusedRowReturnsOnceTheOffsetsAreReset(Target.Kind kind) {
+    try (Target target = new Target(kind);
+        Pipeline pipeline =
+            Stack.pipeline("loaded").withDatabaseAccess().set("snapshot.mode", "initial")) {
+      pipeline.set("table.include.list", pipeline.name() + "\\.t");
+      String digits =
+          "(SELECT 0 n UNION SELECT 1 UNION SELECT 2 UNION SELECT 3 UNION SELECT 4 UNION SELECT 5 UNION SELECT 6 UNION SELECT 7 UNION SELECT 8 UNION SELECT 9)";
+      pipeline
+          .sql(
+              "CREATE TABLE t (id INT PRIMARY KEY, s VARCHAR(20))",
+              "INSERT INTO t SELECT a.n * 1000 + b.n * 100 + c.n * 10 + d.n, 'a' FROM # a, # b, # c, # d"
+                  .replace("#", digits),
+              "UPDATE t SET s = 'private value' WHERE id = 4321")
+          .start();
+      target.session.execute(
+          "CREATE TABLE t (id INT PRIMARY KEY, s VARCHAR(20), CONSTRAINT short CHECK (LENGTH(s) < 3))");
+      target.settings.putAll(
+          Map.of(
+              "errors.tolerance",
+              "all",
+              "errors.deadletterqueue.topic.name",
+              target.name,
+              "errors.deadletterqueue.topic.replication.factor",
+              "1"));
+      try (Connector sink = sink(Stack.worker(), pipeline, target)) {
+        awaitRows(sink, target, "9999");
+        assertThat(Stack.broker().topic(target.name).await(1))
+            .singleElement()
+            .satisfies(letter -> assertThat(letter.key().get("id").asInt()).isEqualTo(4321));
+        assertThat(Stack.worker().log()).doesNotContain("private value");
+
+        sink.stop();
+        target.session.execute("ALTER TABLE t DROP CONSTRAINT short");
+        sink.resetOffsets();
+        sink.resume();
+        awaitRows(sink, target, "10000");
+        target.assertHasRowsOf(pipeline.session(), "t");
+      }
+    }
+  }
+
+  private static void awaitRows(Connector sink, Target target, String count) {
+    Wait.until(
+        () -> count + " rows, not " + target.rows("SELECT COUNT(*) FROM t"),
+        () -> {
+          sink.checkNotFailed();
+          return target.rows("SELECT COUNT(*) FROM t").contains(count);
+        });
+  }
+
   @Test
   void validationNamesTheSettingAndNoPassword() {
     try (Target target = new Target(Target.Kind.POSTGRESQL)) {

@@ -13,6 +13,7 @@ import java.math.BigDecimal;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
@@ -141,12 +142,15 @@ final class Target implements AutoCloseable {
     List<List<String>> columns = describe(source, "table_schema = DATABASE()", table, false);
     List<String> wanted = read(source, table, columns, false);
     List<String> actual = read(session, table, columns, isPostgres);
-    assertThat(actual.stream().filter(row -> !wanted.contains(row)).limit(3))
-        .as(
-            "rows of %s %s that should be like %s",
-            table, columns, wanted.stream().filter(row -> !actual.contains(row)).limit(3).toList())
+    assertThat(firstNotIn(wanted, actual))
+        .as("rows of %s %s that should be like %s", table, columns, firstNotIn(actual, wanted))
         .isEmpty();
     assertThat(actual).as(table).isEqualTo(wanted);
+  }
+
+  private static List<String> firstNotIn(List<String> known, List<String> rows) {
+    Set<String> set = Set.copyOf(known);
+    return rows.stream().filter(row -> !set.contains(row)).limit(3).toList();
   }
 
   private String ownSchema() {
