@@ -65,7 +65,9 @@ final class Failures {
             ? "a duplicate key"
             : state(e).equals("23502") || Set.of(1048, 1138, 1364).contains(e.getErrorCode())
                 ? "a NULL that is not allowed"
-                : state(e).startsWith("23") ? "a broken constraint" : "a value that does not fit";
+                : state(e).startsWith("23") || e.getErrorCode() == 3819
+                    ? "a broken constraint"
+                    : "a value that does not fit";
     return problem + column + code(e);
   }
 
