@@ -87,6 +87,10 @@ final class ExtraFields {
     }
   }
 
+  List<String> names() {
+    return extras.stream().map(Extra::name).toList();
+  }
+
   void addTo(SchemaBuilder struct, TableId table, UnaryOperator<String> fieldName) {
     for (Extra extra : extras) {
       String name = fieldName.apply(extra.name);

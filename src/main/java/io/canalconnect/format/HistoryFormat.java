@@ -66,6 +66,7 @@ final class HistoryFormat {
           .field("key", NAMES)
           .field("excluded", NAMES)
           .field("masked", NAMES)
+          .field("extra_fields", NAMES)
           .field("fields", SchemaBuilder.map(STRING_SCHEMA, STRING_SCHEMA).build())
           .build();
   private static final Schema SOURCE =
@@ -184,6 +185,8 @@ final class HistoryFormat {
         .put("key", Arrays.stream(settings.keyColumns.present(shape)).mapToObj(names::get).toList())
         .put("excluded", excluded)
         .put("masked", masked)
+        .put(
+            "extra_fields", settings.extraFields.names().stream().map(settings::fieldName).toList())
         .put("fields", fields);
   }
 

@@ -23,6 +23,7 @@ import org.jspecify.annotations.Nullable;
  * @param origin tells its rows from theirs; null if it is not merged
  * @param columns null if the source does not know the definition
  * @param fields the rows' field for each column that has another name there
+ * @param extraFields the rows' fields that are no columns
  */
 record HistoryRecord(
     String id,
@@ -37,7 +38,8 @@ record HistoryRecord(
     List<Change> changes,
     @Nullable List<ColumnDefinition> columns,
     List<String> key,
-    Map<String, String> fields) {
+    Map<String, String> fields,
+    List<String> extraFields) {
   static final String SCHEMA = "io.canalconnect.SchemaChangeValue";
 
   /** Null for a database's own DDL. */
@@ -81,7 +83,8 @@ record HistoryRecord(
                 .filter(column -> sent.test(column.name()))
                 .toList(),
         rows.getArray("key"),
-        rows.getMap("fields"));
+        rows.getMap("fields"),
+        rows.getArray("extra_fields"));
   }
 
   String oldSource() {

@@ -312,6 +312,7 @@ final class Plan {
         table,
         columns,
         key,
+        record.extraFields(),
         effects,
         renames,
         setAside,

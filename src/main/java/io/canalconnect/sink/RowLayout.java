@@ -291,8 +291,8 @@ final class RowLayout {
             .filter(Objects::nonNull)
             .collect(Collectors.toSet());
     for (Field field : valueSchema == null ? List.<Field>of() : valueSchema.fields()) {
-      // The one required field outside the key is that of row.kind.field.
-      if (!known.contains(field.name()) && field.schema().isOptional()) {
+
+      if (!known.contains(field.name()) && !version.extraFields().contains(field.name())) {
         TargetTable.Column column = required(actual, field.name());
         Function<Object, Object> reader = Values.reader(field.schema(), column.type());
         add(

@@ -32,6 +32,7 @@ record Version(
     @Nullable TableName table,
     List<Column> columns,
     List<Integer> key,
+    List<String> extraFields,
     Set<Effect> effects,
     Map<String, String> renames,
     @Nullable TableName setAside,
@@ -83,7 +84,20 @@ record Version(
 
   Version alias(long newSeq, String newId) {
     return new Version(
-        newSeq, newId, lineage, source, timestamp, published, origin, table, List.of(), key,
-        Set.of(), Map.of(), null, id);
+        newSeq,
+        newId,
+        lineage,
+        source,
+        timestamp,
+        published,
+        origin,
+        table,
+        List.of(),
+        key,
+        extraFields,
+        Set.of(),
+        Map.of(),
+        null,
+        id);
   }
 }

@@ -141,7 +141,7 @@ class BehaviorsIT {
   void appendKeepsEveryChangeOnceHoweverOftenKafkaDeliversIt(Target.Kind kind) {
     try (Scenario run =
         new Scenario(
-            new Recording("row.kind.field", "op"),
+            new Recording("row.kind.field", "op", "row.metadata.fields", "pos"),
             kind,
             "write.mode",
             "append",
