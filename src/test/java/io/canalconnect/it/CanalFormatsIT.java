@@ -12,6 +12,7 @@ import com.alibaba.otter.canal.protocol.CanalPacket;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.canalconnect.stack.Canal;
+import io.canalconnect.stack.Database;
 import io.canalconnect.stack.Json;
 import io.canalconnect.stack.Message;
 import io.canalconnect.stack.Peers;
@@ -26,6 +27,7 @@ import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.Base64;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.AfterAll;
@@ -173,6 +175,36 @@ class CanalFormatsIT {
                 .map(CanalFormatsIT::comparable)
                 .toList());
     assertThat(messages.get(2 * ROWS).summary()).startsWith("-D {\"id\":0} ");
+  }
+
+  @Test
+  void aSnapshotsRowsAreTheStreamsAsInserts() {
+    Map<JsonNode, JsonNode> streamed = new HashMap<>();
+    fanout
+        .topic(json, "early")
+        .await(2 * ROWS + 1)
+        .forEach(message -> streamed.put(message.key(), message.value()));
+    Pipeline loader =
+        fanout.add(
+            with(
+                recipe("flink-canal-json"),
+                "snapshot.mode",
+                "initial",
+                "table.include.list",
+                fanout.source.name() + "\\.early",
+                "database.url",
+                Stack.database().url(),
+                "database.user",
+                Database.READER,
+                "database.password",
+                Database.READER_PASSWORD));
+    for (Message loaded : fanout.topic(loader, "early").await(ROWS - 1)) {
+      assertThat(loaded.value().get("type").asText()).isEqualTo("INSERT");
+      for (String part : List.of("/data/0", "/sqlType")) {
+        assertThat(loaded.value().at(part).properties())
+            .containsExactlyElementsOf(streamed.get(loaded.key()).at(part).properties());
+      }
+    }
   }
 
   @Test

@@ -3,6 +3,7 @@ package io.canalconnect.it;
 import static io.canalconnect.it.Fanout.recipe;
 import static io.canalconnect.it.Fanout.with;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.SoftAssertions.assertSoftly;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
@@ -152,9 +153,10 @@ class DebeziumIT {
         }
       }
     }
-    org.assertj.core.api.SoftAssertions.assertSoftly(
-        s -> {
-          s.assertThat(otherSchema)
+    assertSoftly(
+        softly -> {
+          softly
+              .assertThat(otherSchema)
               .containsExactly(
                   "BIGINT UNSIGNED",
                   "BOOL",
@@ -163,7 +165,8 @@ class DebeziumIT {
                   "FLOAT4",
                   "INT8 UNSIGNED",
                   "REAL");
-          s.assertThat(otherValues)
+          softly
+              .assertThat(otherValues)
               .isEqualTo(
                   Map.of(
                       "BINARY",
@@ -197,7 +200,12 @@ class DebeziumIT {
     if (value.get("payload") instanceof ObjectNode envelope) {
       List.of("ts_ms", "ts_us", "ts_ns")
           .forEach(time -> assertThat(envelope.remove(time).asLong()).isPositive());
-      ((ObjectNode) envelope.get("source")).remove(List.of("version", "thread"));
+      ObjectNode source = (ObjectNode) envelope.get("source");
+      source.remove(List.of("version", "thread"));
+      if (Database.MYSQL) {
+        // Debezium has the commit's microsecond there, and Canal only the statement's second.
+        source.remove(List.of("ts_ms", "ts_us", "ts_ns"));
+      }
     }
     Map<String, String> headers = message.headers();
     headers.keySet().removeIf(name -> !name.matches("__debezium\\.(old|new)key"));
