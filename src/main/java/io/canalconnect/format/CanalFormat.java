@@ -112,11 +112,7 @@ abstract class CanalFormat implements Format {
   /** The key is typed as in the {@code row} format. */
   final TableLayout layout(TableVersion version) {
     CanalTypes types = new CanalTypes(settings.types, settings.dialect);
-    return new TableLayout(
-        version,
-        settings,
-        (type, sent) -> settings.types.of(type, sent.textAsBytes()),
-        (type, sent) -> types.of(type, sent.textAsBytes()));
+    return new TableLayout(version, settings, settings.types::of, types::of);
   }
 
   static List<Column> columns(TableLayout layout) {

@@ -20,10 +20,7 @@ final class RowFormat extends StructFormat {
     private final Schema schema;
 
     Writer(TableVersion version) {
-      super(
-          new TableLayout(
-              version, settings, (type, sent) -> settings.types.of(type, sent.textAsBytes())),
-          settings);
+      super(new TableLayout(version, settings, settings.types::of), settings);
       SchemaBuilder struct = layout.struct("Value", layout.valueColumns);
       settings.extraFields.addTo(struct, version.shape().table(), settings::fieldName);
       schema = struct.build();

@@ -35,7 +35,7 @@ final class TableLayout {
 
   /** A format's type for each MySQL type. */
   interface Types {
-    ValueType of(ColumnType type, TableShape.Column sent);
+    ValueType of(ColumnType type, boolean textAsBytes);
   }
 
   /**
@@ -194,7 +194,7 @@ final class TableLayout {
   private Column column(int place, int slot, Types types, boolean inKey) {
     TableShape.Column column = version.shape().columns().get(place);
     TableVersion.Column known = version.columns().get(place);
-    ValueType type = types.of(known.type(), column);
+    ValueType type = types.of(known.type(), column.textAsBytes());
     if (known.masked()) {
       if (settings.mask == null) {
         throw new ConnectException(

@@ -1,8 +1,6 @@
 package io.canalconnect.value;
 
 import io.canalconnect.change.ColumnType;
-import io.canalconnect.change.ColumnType.Family;
-import io.canalconnect.change.TableShape;
 import io.canalconnect.change.Unsafe;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
@@ -28,13 +26,9 @@ public record DebeziumTypes(RowTypes rows, UnsignedMode bigints) {
   private static final Schema GEOMETRY = geometrySchema().build();
   private static final Schema POINT = pointSchema().build();
 
-  public ValueType of(ColumnType type, TableShape.Column sent) {
-    ValueType plain = rows.of(type, sent.textAsBytes());
-    // MariaDB stores JSON as LONGTEXT, but Debezium goes by the spelling, as Canal does.
-    if (type.family() == Family.JSON
-        || (type.family() == Family.TEXT && sent.type().family() == Family.JSON)) {
-      return new ValueType(() -> data(SchemaBuilder.string(), "Json"), plain.reader());
-    }
+  /** As {@link RowTypes#of}. */
+  public ValueType of(ColumnType type, boolean textAsBytes) {
+    ValueType plain = rows.of(type, textAsBytes);
     boolean typed = rows.times() == RowTypes.TimeMode.TYPED;
     return switch (type.family()) {
       case INTEGER ->
@@ -65,7 +59,7 @@ public record DebeziumTypes(RowTypes rows, UnsignedMode bigints) {
                                   ? null
                                   : ((java.util.Date) time).toInstant().toEpochMilli()))
               : plain;
-
+      case JSON -> new ValueType(() -> data(SchemaBuilder.string(), "Json"), plain.reader());
       case ENUM -> new ValueType(() -> labelled("Enum", allowed(type)), plain.reader());
       case SET -> new ValueType(() -> labelled("EnumSet", allowed(type)), plain.reader());
       case GEOMETRY ->

@@ -156,6 +156,10 @@ class DebeziumIT {
     assertSoftly(
         softly -> {
           softly
+              .assertThat(otherSchema.remove("JSON"))
+              .as("JSON differs")
+              .isEqualTo(!Database.MYSQL);
+          softly
               .assertThat(otherSchema)
               .containsExactly(
                   "BIGINT UNSIGNED",
