@@ -1,0 +1,122 @@
+package io.canalconnect.chaos;
+
+import io.canalconnect.stack.Database;
+import io.canalconnect.stack.Unchecked;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.Collectors;
+
+/**
+ * A seeded workload through a seeded schedule of faults. Timing is the machine's, so no two runs
+ * are quite alike.
+ */
+final class ChaosRun implements AutoCloseable {
+  final Rig rig;
+  final Workload workload;
+  private final Operator operator;
+  private final Random random;
+  private final long startedAt = System.nanoTime();
+  private int markers;
+
+  ChaosRun(Rig.Variant variant, long seed) {
+    System.out.printf(
+        "Chaos on %s, %s, seed %d%n", Database.MYSQL ? "MySQL" : "MariaDB", variant, seed);
+    rig = new Rig(variant);
+    workload = new Workload(rig.database, seed);
+    operator = new Operator(rig);
+    random = new Random(seed);
+    rig.addLane("plain", Guarantee.AT_LEAST_ONCE, Map.of());
+    rig.addLane("exact", Guarantee.EXACTLY_ONCE, Map.of());
+    rig.addLane("whole", Guarantee.WHOLE_TRANSACTIONS, Map.of());
+  }
+
+  void suffer(int count, Set<Fault> kinds) {
+    workload.start();
+    rig.lanes.forEach(lane -> lane.destination.awaitCursor());
+    operator.awaitProgress();
+    List<Fault> faults = Fault.schedule(count, kinds, random);
+    int followedByProgress = 0;
+    for (int i = 0; i < count; i++) {
+      boolean large = i % 7 == 1;
+      if (large) {
+        workload.commitLargeTransaction();
+      }
+      int delay = random.nextInt(600);
+      Unchecked.run(() -> Thread.sleep(delay));
+      System.out.printf(
+          "%4d s  fault %d: %s%s%n",
+          seconds(), i + 1, faults.get(i), large ? " after a large transaction" : "");
+      faults.get(i).strike(rig, random);
+      // Now and then the next fault strikes during the recovery.
+      if (random.nextInt(7) > 0) {
+        operator.awaitProgress();
+        followedByProgress++;
+      }
+    }
+    workload.stop();
+    workload.checkRecord();
+    catchUp();
+    System.out.printf(
+        "%d s, %d faults %s, %d followed by progress in every lane; %d changes; %d interventions %s%n",
+        seconds(),
+        count,
+        faults.stream()
+            .collect(Collectors.groupingBy(fault -> fault, TreeMap::new, Collectors.counting())),
+        followedByProgress,
+        workload.committed.changes(),
+        operator.interventions.size(),
+        operator.interventions);
+  }
+
+  void keepOnly(Lane kept) {
+    for (Lane lane : List.copyOf(rig.lanes)) {
+      if (!lane.equals(kept)) {
+        lane.connector.stop();
+        lane.close();
+        rig.lanes.remove(lane);
+      }
+    }
+  }
+
+  /** Commits one more row. */
+  Change commitMarker() {
+    markers++;
+    rig.database.execute("INSERT INTO shop.keyless VALUES (0, " + markers + ")");
+    Change marker = new Change("keyless 0", "+I " + markers, 0);
+    workload.committed.add(List.of(marker));
+    return marker;
+  }
+
+  /** Returns once all that has been committed is in Kafka, or lost. */
+  void catchUp() {
+    // A partition can be confirmed before an earlier record in another; by the second, it is not.
+    for (int i = 0; i < 2; i++) {
+      Change marker = commitMarker();
+      operator.await(lane -> lane.progress() > 0 && lane.hasSeen(marker));
+    }
+  }
+
+  /** The broken promises of a lane. */
+  List<String> faultsOf(Lane lane) {
+    Verdict verdict = lane.judge(workload.committed);
+    System.out.printf(
+        "%s: %d faults, %d repeated records%n",
+        lane.guarantee, verdict.faults.size(), verdict.repeats);
+    return verdict.faults.stream().limit(20).toList();
+  }
+
+  private long seconds() {
+    return TimeUnit.NANOSECONDS.toSeconds(System.nanoTime() - startedAt);
+  }
+
+  @Override
+  public void close() {
+    try (rig) {
+      workload.stop();
+    }
+  }
+}

@@ -1,0 +1,133 @@
+package io.canalconnect.chaos;
+
+import io.canalconnect.stack.Broker;
+import io.canalconnect.stack.Canal;
+import io.canalconnect.stack.Database;
+import io.canalconnect.stack.Destination;
+import io.canalconnect.stack.Link;
+import io.canalconnect.stack.Plugin;
+import io.canalconnect.stack.Server;
+import io.canalconnect.stack.Worker;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+
+/**
+ * The servers of one run. Each lane is a destination of the one Canal, and both of Canal's links
+ * pass through a proxy.
+ */
+final class Rig implements AutoCloseable {
+  static final int CANAL_TIMEOUT_MILLIS = 2_000;
+
+  /** How the database logs and Canal reads. */
+  enum Variant {
+    PLAIN,
+    /** On MySQL also with compressed transactions. */
+    GTID
+  }
+
+  final Database database;
+  final Broker broker;
+  final Canal canal;
+  final Worker plainWorker;
+  final Worker exactWorker;
+  final Link toCanal;
+  final Link toDatabase;
+  final List<Lane> lanes = new ArrayList<>();
+  private final Variant variant;
+
+  Rig(Variant variant) {
+    this.variant = variant;
+    CompletableFuture<Database> starting = inBackground(() -> startDatabase(variant));
+    broker = Broker.start(Map.of());
+    CompletableFuture<Worker> exact = inBackground(() -> worker().exactlyOnce().start());
+    plainWorker = worker().set("offset.flush.interval.ms", "5000").start();
+    canal = Canal.builder().start();
+    exactWorker = exact.join();
+    database = starting.join();
+    toCanal = new Link(canal);
+    toDatabase = new Link(database);
+  }
+
+  static <T> CompletableFuture<T> inBackground(Supplier<T> work) {
+    return CompletableFuture.supplyAsync(work, task -> new Thread(task).start());
+  }
+
+  private static Database startDatabase(Variant variant) {
+    if (variant == Variant.PLAIN) {
+      return Database.start();
+    }
+    return Database.MYSQL
+        ? Database.startWithGtids("--binlog-transaction-compression=ON")
+        : Database.startWithGtids();
+  }
+
+  private Worker.Builder worker() {
+    // A killed worker's tasks stay assigned until its session ends.
+    return Worker.builder(broker)
+        .set("session.timeout.ms", "4000")
+        .set("heartbeat.interval.ms", "1000")
+        .set("key.converter.schemas.enable", "false")
+        .set("value.converter.schemas.enable", "false");
+  }
+
+  /** Starts a destination at the binlog's present end, and its connector. */
+  Lane addLane(String name, Guarantee guarantee, Map<String, String> settings) {
+    Destination destination =
+        canal.add(
+            name,
+            database,
+            Map.of(
+                "canal.instance.master.address", toDatabase.address(),
+                "canal.instance.filter.regex", "shop\\..*",
+                "canal.instance.gtidon", Boolean.toString(variant == Variant.GTID)));
+    Map<String, String> config =
+        new HashMap<>(
+            Map.of(
+                "connector.class",
+                Plugin.SOURCE,
+                "canal.servers",
+                toCanal.address(),
+                "canal.destinations",
+                name,
+                "canal.username",
+                Canal.USER,
+                "canal.password",
+                Canal.PASSWORD,
+                "canal.time.zone",
+                canal.zone(),
+                "canal.timeout.ms",
+                Integer.toString(CANAL_TIMEOUT_MILLIS),
+                "canal.retry.max.backoff.ms",
+                "500",
+                "topic.prefix",
+                name,
+                "column.exclude.list",
+                "shop\\.bulk\\.pad"));
+    if (guarantee == Guarantee.WHOLE_TRANSACTIONS) {
+      config.put("transaction.boundary", "connector");
+    }
+    config.putAll(settings);
+    Lane lane =
+        new Lane(
+            destination,
+            guarantee,
+            broker,
+            guarantee == Guarantee.AT_LEAST_ONCE ? plainWorker : exactWorker,
+            config);
+    lanes.add(lane);
+    return lane;
+  }
+
+  @Override
+  public void close() {
+    toCanal.close();
+    toDatabase.close();
+    lanes.forEach(Lane::close);
+    Stream.of(plainWorker, exactWorker, canal, broker, database).forEach(Server::close);
+  }
+}
