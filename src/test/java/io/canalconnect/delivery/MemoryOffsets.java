@@ -10,12 +10,12 @@ import java.util.Map;
 import org.apache.kafka.connect.storage.OffsetStorageReader;
 
 /** Connect's offset store: offsets pass through JSON, as they do there. */
-final class MemoryOffsets implements OffsetStorageReader {
+public final class MemoryOffsets implements OffsetStorageReader {
   private static final ObjectMapper JSON = new ObjectMapper();
 
   private final Map<Map<String, ?>, String> stored = new HashMap<>();
 
-  void store(Map<String, ?> partition, Map<String, ?> offset) {
+  public void store(Map<String, ?> partition, Map<String, ?> offset) {
     stored.put(partition, JSON.valueToTree(offset).toString());
   }
 

@@ -23,7 +23,7 @@ public final class Canal extends Server {
   public static final String PASSWORD = "canal-secret";
 
   private final Set<String> destinations = ConcurrentHashMap.newKeySet();
-  private final String zone;
+  private volatile String zone;
 
   /** How to start one. */
   public static final class Builder {
@@ -88,6 +88,12 @@ public final class Canal extends Server {
 
   public String zone() {
     return zone;
+  }
+
+  public void restartIn(String newZone) {
+    stop();
+    zone = newZone;
+    resume();
   }
 
   /**

@@ -1,5 +1,6 @@
 package io.canalconnect.stack;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import java.nio.file.Files;
 import java.nio.file.Path;
 
@@ -15,6 +16,12 @@ public record Destination(Canal canal, String name) implements AutoCloseable {
     Wait.until(
         "a cursor in " + cursorFile(),
         () -> Files.exists(cursorFile()) && Cache.read(cursorFile()).contains("journalName"));
+  }
+
+  /** The stored position, with journalName and position. Missing if there is none, or it is being written. */
+  public JsonNode cursor() {
+    String text = Files.exists(cursorFile()) ? Cache.read(cursorFile()) : "";
+    return Json.parse(text.endsWith("}") ? text : "{}").findPath("postion");
   }
 
   Path settingsFile() {

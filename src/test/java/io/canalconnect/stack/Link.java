@@ -17,7 +17,7 @@ public final class Link implements AutoCloseable {
     void copy(InputStream from, OutputStream to, OutputStream back) throws IOException;
   }
 
-  private static final Relay UNCHANGED = (from, to, back) -> from.transferTo(to);
+  public static final Relay UNCHANGED = (from, to, back) -> from.transferTo(to);
 
   private final Server target;
   private final ServerSocket listener =

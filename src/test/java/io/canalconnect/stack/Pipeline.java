@@ -92,6 +92,16 @@ public final class Pipeline implements AutoCloseable {
     return destination;
   }
 
+  /** Stops the destination if it runs, and starts it with its present settings. */
+  public void restartDestination() {
+    destination.close();
+    destination = canal.get().add(name, database, instanceSettings);
+  }
+
+  public Database database() {
+    return database;
+  }
+
   public Map<String, String> config() {
     Map<String, String> config =
         new HashMap<>(

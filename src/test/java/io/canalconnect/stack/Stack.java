@@ -14,6 +14,7 @@ public final class Stack {
   private static final Shared<Canal> CANAL = new Shared<>(() -> Canal.builder().start());
   private static final Shared<Broker> BROKER = new Shared<>(() -> Broker.start(Map.of()));
   private static final Shared<Worker> WORKER = new Shared<>(() -> Worker.builder(broker()).start());
+  private static final Shared<Worker> EXACTLY_ONCE_WORKER = new Shared<>(() -> Worker.builder(broker()).exactlyOnce().start());
 
   private Stack() {}
 
@@ -31,6 +32,10 @@ public final class Stack {
 
   public static Worker worker() {
     return WORKER.get();
+  }
+
+  public static Worker exactlyOnceWorker() {
+    return EXACTLY_ONCE_WORKER.get();
   }
 
   /** A test's own database, destination, connector and topics, all named after {@code stem}. */

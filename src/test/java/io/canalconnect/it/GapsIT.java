@@ -1,0 +1,174 @@
+package io.canalconnect.it;
+
+import com.alibaba.otter.canal.protocol.exception.CanalClientException;
+import com.alibaba.otter.canal.client.CanalConnector;
+import com.alibaba.otter.canal.client.impl.SimpleCanalConnector;
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.canalconnect.stack.Alongside;
+import io.canalconnect.stack.Canal;
+import io.canalconnect.stack.Connector;
+import io.canalconnect.stack.Json;
+import io.canalconnect.stack.Pipeline;
+import io.canalconnect.stack.Stack;
+import io.canalconnect.stack.Unchecked;
+import io.canalconnect.stack.Wait;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.nio.file.Files;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.regex.Pattern;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.EnumSource;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+/** Changes that Canal has skipped stop the task, and the ways out that it names work. */
+class GapsIT {
+  private static final String TWO_POSITIONS = "(?s).*binlog\\.\\d+:\\d+.*binlog\\.\\d+:\\d+.*";
+
+  @Alongside
+  @ParameterizedTest
+  @EnumSource
+  void aDeletedCursorStopsTheTaskUntilCanalIsRewound(Mode mode) {
+    try (Pipeline pipeline = mode.pipeline("gap").start()) {
+      String failure = loseSecondRow(pipeline);
+      pipeline.connector().restart();
+      assertThat(pipeline.connector().awaitFailure()).contains("There is a gap");
+
+      rewindAsTold(pipeline, failure);
+      assertThat(Numbers.through(pipeline, 3)).containsExactly(1, 2, 3);
+    }
+  }
+
+  @Alongside
+  @ParameterizedTest
+  @EnumSource
+  void aGapCanBeAccepted(Mode mode) {
+    try (Pipeline pipeline = mode.pipeline("gap").start()) {
+      String request = find("(\\{\"offsets\".*]})", loseSecondRow(pipeline));
+      pipeline.connector().stop();
+      pipeline.connector().alterOffsets(Json.parse(request).get("offsets"));
+      pipeline.connector().resume();
+      assertThat(Numbers.through(pipeline, 3)).containsExactly(1, 3);
+    }
+  }
+
+  @Alongside
+  @ParameterizedTest(name = "{0}, which acknowledges: {1}")
+  @CsvSource({"AT_LEAST_ONCE, true", "EXACTLY_ONCE, true", "AT_LEAST_ONCE, false", "EXACTLY_ONCE, false"})
+  void aSecondConsumerStopsTheTask(Mode mode, boolean acknowledges) {
+    try (Pipeline pipeline = mode.pipeline("thief").start()) {
+      pipeline.sql(Numbers.insert(1)).topic("t").await(1);
+      AtomicInteger last = new AtomicInteger(1);
+      CanalConnector thief =
+          new SimpleCanalConnector(
+              new InetSocketAddress(InetAddress.getLoopbackAddress(), Stack.canal().port()), Canal.USER, Canal.PASSWORD, pipeline.name());
+      thief.connect();
+      Wait.until(
+          "the task to notice",
+          () -> {
+            pipeline.sql(Numbers.insert(last.incrementAndGet()));
+            steal(thief, acknowledges);
+            return pipeline.connector().status().findValue("trace") != null;
+          });
+      thief.disconnect();
+      String failure = pipeline.connector().awaitFailure();
+      assertThat(failure).containsIgnoringCase("second consumer").matches(TWO_POSITIONS);
+
+      rewindAsTold(pipeline, failure);
+      pipeline.sql(Numbers.insert(last.incrementAndGet()));
+      assertThat(Numbers.replayedThrough(pipeline, last.get())).containsExactlyElementsOf(Numbers.upTo(last.get()));
+    }
+  }
+
+  @Alongside
+  @ParameterizedTest
+  @EnumSource
+  void offsetsCanBeReadRestoredAndResetButNotMoved(Mode mode) {
+    try (Pipeline pipeline = mode.pipeline("offsets").start()) {
+      Connector connector = pipeline.sql(Numbers.insert(1)).connector();
+      pipeline.topic("t").await(1);
+      connector.stop();
+      Wait.until("the position", () -> connector.offsets().findValue("marks") != null);
+      JsonNode saved = connector.offsets();
+      assertThat(saved.findValue("file").asText()).startsWith("binlog.");
+
+      JsonNode moved = saved.deepCopy();
+      ((ObjectNode) moved.findParent("pos")).put("pos", 4);
+      Map<String, String> partition = Map.of("destination", pipeline.name());
+      for (Object refused : List.of(moved, List.of(Map.of("partition", partition, "offset", Map.of("file", "binlog.000001", "pos", 4))))) {
+        assertThatThrownBy(() -> connector.alterOffsets(refused)).hasMessageContainingAll("a client cannot seek", "canal.instance.master.timestamp");
+      }
+
+      connector.resetOffsets();
+      assertThat(connector.offsets()).isEmpty();
+      connector.alterOffsets(saved);
+      assertThat(connector.offsets()).containsExactlyInAnyOrderElementsOf(saved);
+      connector.resume();
+      assertThat(Numbers.through(pipeline.sql(Numbers.insert(2)), 2)).containsExactly(1, 2);
+      assertThat(pipeline.history().read()).hasSize(1);
+
+      connector.stop();
+      connector.resetOffsets();
+      connector.resume();
+      assertThat(Numbers.replayedThrough(pipeline.sql(Numbers.insert(3)), 3)).containsExactly(1, 2, 3);
+    }
+  }
+
+  @Alongside
+  @Test
+  void toleratingAllErrorsIsRefused() {
+    try (Pipeline pipeline = Stack.pipeline("tolerant").set("errors.tolerance", "all")) {
+      assertThatThrownBy(pipeline::create).hasMessageContainingAll("errors.tolerance", "Canal would forget the row");
+    }
+  }
+
+  private static String loseSecondRow(Pipeline pipeline) {
+    pipeline.sql(Numbers.insert(1)).topic("t").await(1);
+    pipeline.destination().awaitCursor();
+    deleteCursor(pipeline);
+    // Binlog times are whole seconds.
+    pipeline.sql("DO SLEEP(1)", Numbers.insert(2)).restartDestination();
+    pipeline.sql(Numbers.insert(3));
+    String failure = pipeline.connector().awaitFailure();
+    assertThat(failure).contains("There is a gap in destination " + pipeline.name()).matches(TWO_POSITIONS);
+    assertThat(pipeline.topic("t").uncommitted().read()).hasSize(1);
+    return failure;
+  }
+
+  private static void rewindAsTold(Pipeline pipeline, String failure) {
+    deleteCursor(pipeline);
+    pipeline.setInCanal("canal.instance.master.timestamp", find("canal.instance.master.timestamp=(\\d+)", failure)).restartDestination();
+    pipeline.connector().restart();
+    pipeline.connector().awaitRunning();
+  }
+
+  private static void deleteCursor(Pipeline pipeline) {
+    pipeline.destination().close();
+    Unchecked.run(() -> Files.delete(pipeline.destination().cursorFile()));
+  }
+
+  private static void steal(CanalConnector thief, boolean acknowledges) {
+    try {
+      for (int i = 0; i < 3; i++) {
+        long id = thief.getWithoutAck(100).getId();
+        if (acknowledges && id > 0) {
+          thief.ack(id);
+        }
+      }
+    } catch (CanalClientException e) {
+      // As the stock cluster client does.
+      thief.disconnect();
+      thief.connect();
+    }
+  }
+
+  private static String find(String regex, String text) {
+    return Pattern.compile(regex).matcher(text).results().findFirst().orElseThrow(() -> new AssertionError(text)).group(1);
+  }
+}
