@@ -92,7 +92,7 @@ final class CanalConnection implements Closeable {
     read(PacketType.ACK);
   }
 
-  /** Has Canal hand out again all that is unacknowledged. */
+  /** Has Canal hand out again all that is unacknowledged. Goes out with the next fetch. */
   void rollBack() throws IOException {
     write(
         PacketType.CLIENTROLLBACK,

@@ -4,6 +4,7 @@ import io.canalconnect.canal.Refusal.Reason;
 import io.canalconnect.change.Batch;
 import io.canalconnect.change.Entry;
 import java.io.IOException;
+import java.net.SocketTimeoutException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Queue;
@@ -26,7 +27,7 @@ public final class CanalSession implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(CanalSession.class);
   private static final long MAX_NAP_MILLIS = 20;
   private static final int SMALL_BATCH_BYTES = 32 << 10;
-  private static final long RIVAL_MEMORY_MILLIS = TimeUnit.MINUTES.toMillis(10);
+  private static final int MAX_STRAY_REQUESTS = 3;
 
   private static final long CLOCK_ORIGIN = System.nanoTime();
 
@@ -42,7 +43,9 @@ public final class CanalSession implements AutoCloseable {
   private volatile @Nullable Throwable failure;
   private long epoch;
   private long contestedEpoch = -1;
-  private long contestedAt;
+
+  /** Fetches of abandoned connections, each of which may yet reach Canal and take a batch. */
+  private int strayRequests;
 
   /**
    * @param everServed the destination has been read before
@@ -106,9 +109,7 @@ public final class CanalSession implements AutoCloseable {
           connected = true;
           fetch(connection);
         } catch (IOException e) {
-          if (e instanceof Refusal refusal && refusal.reason == Reason.FOREIGN_BATCH) {
-            noteRival(Dialer.describe(e));
-          }
+          noteLoss(e);
           if (!thread.isInterrupted()) {
             LOG.warn(
                 "Lost Canal at {} for destination {}: {}",
@@ -134,7 +135,7 @@ public final class CanalSession implements AutoCloseable {
     epoch++;
     long lastId = 0;
     long napMillis = 0;
-    connection.requestBatch();
+    request(connection, lastId);
     while (true) {
       Reply reply = connection.readBatch();
       dialer.succeeded();
@@ -150,19 +151,23 @@ public final class CanalSession implements AutoCloseable {
       }
       if (reply.bytes() >= SMALL_BATCH_BYTES) {
         // Canal builds the next batch while this one is decoded.
-        request(connection);
+        request(connection, lastId);
         hand(reply);
       } else {
         hand(reply);
         napMillis = reply.entries().isEmpty() ? Math.min(napMillis * 2 + 1, MAX_NAP_MILLIS) : 0;
         LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(Math.max(1, napMillis)));
-        request(connection);
+        request(connection, lastId);
       }
     }
   }
 
   /** Acknowledges only between replies: after a restart, an old id could name an unread batch. */
-  private void request(CanalConnection connection) throws IOException {
+  private void request(CanalConnection connection, long lastId) throws IOException {
+    if (lastId == 0) {
+      // No id would show that another fetch took the batch before a connection's first.
+      connection.rollBack();
+    }
     for (Batch.Ack ack = acks.poll(); ack != null; ack = acks.poll()) {
       if (ack.epoch() == epoch) {
         connection.acknowledge(ack.id());
@@ -187,15 +192,16 @@ public final class CanalSession implements AutoCloseable {
     }
   }
 
-  /** Once may be a late request of a dead connection, which the next rollback undoes. */
-  private void noteRival(String evidence) {
-    if (contestedEpoch >= 0 && now() - contestedAt < RIVAL_MEMORY_MILLIS) {
-      throw new ConnectException(
-          "A second consumer is reading destination %s (%s), and Canal gives each change to only one of them. Stop the other consumer, or give it a destination of its own. If it acknowledged anything, rewind Canal's cursor to this connector's offset. Then restart the task."
-              .formatted(destination, evidence));
+  private void noteLoss(IOException cause) {
+    if (cause instanceof SocketTimeoutException) {
+      strayRequests = Math.min(strayRequests + 1, MAX_STRAY_REQUESTS);
+    } else if (cause instanceof Refusal refusal && refusal.reason == Reason.FOREIGN_BATCH) {
+      if (strayRequests > 0) {
+        strayRequests--;
+      } else {
+        contestedEpoch = epoch + 1;
+      }
     }
-    contestedEpoch = epoch + 1;
-    contestedAt = now();
   }
 
   private static long now() {

@@ -3,22 +3,23 @@ package io.canalconnect.delivery;
 import io.canalconnect.change.Position;
 import org.apache.kafka.connect.errors.ConnectException;
 
-/** Canal went on from a later place than the one that was reached. */
+/** Canal went on, or may have, from a later place than the one that was reached. */
 final class GapException extends ConnectException {
   GapException(String destination, Position reached, Position resumedAt, boolean contested) {
     super(
         """
-        There is a gap in destination %s: the last change taken was at %s, but Canal went on at %s. %s \
+        %s destination %s: the last change taken was at %s, and Canal went on at %s. %s \
         To lose nothing, stop Canal, delete its cursor, set canal.instance.master.timestamp=%d, \
         start Canal and restart the task. To accept the gap, stop the connector, send \
         {"offsets":[{"partition":{"destination":"%s"},"offset":null}]} to PATCH /connectors/NAME/offsets \
         and resume it."""
             .formatted(
+                contested ? "A second consumer is reading" : "There is a gap in",
                 destination,
                 reached,
                 resumedAt,
                 contested
-                    ? "A second consumer is reading this destination and took the changes between; stop it first."
+                    ? "Canal gives each change to only one of them, so first stop the other or give it a destination of its own."
                     : "Its cursor was deleted or reset, or a second consumer took the changes between.",
                 reached.timestamp() - 1000,
                 destination));

@@ -94,6 +94,7 @@ public final class Offset extends LazyMap {
       fields.put("pos", position.offset());
       fields.put("gtid", position.gtid());
       fields.put("ts_ms", position.timestamp());
+      fields.put("seal", seal(position));
       fields.put("newest_ts_ms", progress.newestTime());
       fields.put("open", progress.open());
 
@@ -172,6 +173,18 @@ public final class Offset extends LazyMap {
         fields.flag("held"),
         fields.flag("exact"),
         fields.number("batch"));
+  }
+
+  /** Whether the position is still the one that was written. */
+  static boolean isUnmoved(Map<String, ?> stored) {
+    Position position = parse(stored).progress.position();
+    return position == null || seal(position).equals(stored.get("seal"));
+  }
+
+  private static String seal(Position position) {
+    return Integer.toHexString(
+        List.of(position.file(), position.offset(), position.gtid(), position.timestamp())
+            .hashCode());
   }
 
   /** Each run of marks in one file as {@code file:base64}, with slashes between. */

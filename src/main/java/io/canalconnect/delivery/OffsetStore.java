@@ -44,8 +44,8 @@ public final class OffsetStore {
     try {
       if (partition.containsKey(BUCKET)) {
         StateText.unpack(new OffsetFields(offset).text("state"));
-      } else {
-        Offset.parse(offset);
+      } else if (!Offset.isUnmoved(offset)) {
+        throw new IllegalArgumentException("its position was changed");
       }
     } catch (IllegalArgumentException e) {
       throw new ConnectException(

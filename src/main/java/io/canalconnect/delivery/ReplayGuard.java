@@ -17,6 +17,7 @@ import org.slf4j.LoggerFactory;
  */
 final class ReplayGuard {
   private static final Logger LOG = LoggerFactory.getLogger(ReplayGuard.class);
+  private static final long RIVAL_MEMORY_MILLIS = 600_000;
 
   /**
    * A new entry, and the progress once it is published.
@@ -46,6 +47,8 @@ final class ReplayGuard {
   private boolean cursorExists;
   private boolean exact;
   private boolean resumed;
+  private long contestedAt = -RIVAL_MEMORY_MILLIS;
+  private boolean rivalled;
 
   /** The stored offset was stale, so entries lie behind whose times this guard never saw. */
   private boolean jumped;
@@ -128,6 +131,9 @@ final class ReplayGuard {
       }
       return;
     }
+    if (rivalled && progress.position() != null) {
+      throw new GapException(destination, progress.position(), entries.get(0).position(), true);
+    }
     if (progress.position() == null) {
       jumped = batch.id() != 1;
       if (!jumped) {
@@ -153,6 +159,11 @@ final class ReplayGuard {
     epochs++;
     ledger.clear();
     marker = new Arrival.Marker();
+    if (batch.contested()) {
+      // Once may be a late fetch of the task before this one, which the rollback has undone.
+      rivalled = batch.receivedAt() - contestedAt < RIVAL_MEMORY_MILLIS;
+      contestedAt = batch.receivedAt();
+    }
     boolean contested = batch.contested() || (search != null && search.contested);
     search =
         progress.position() == null ? null : new Search(progress, true, exact && holds(progress));

@@ -39,7 +39,7 @@ final class ChaosRun implements AutoCloseable {
     rig.lanes.forEach(lane -> lane.destination.awaitCursor());
     operator.awaitProgress();
     List<Fault> faults = Fault.schedule(count, kinds, random);
-    int followedByProgress = 0;
+    int caughtUp = 0;
     for (int i = 0; i < count; i++) {
       boolean large = i % 7 == 1;
       if (large) {
@@ -52,21 +52,24 @@ final class ChaosRun implements AutoCloseable {
           seconds(), i + 1, faults.get(i), large ? " after a large transaction" : "");
       faults.get(i).strike(rig, random);
       // Now and then the next fault strikes during the recovery.
-      if (random.nextInt(7) > 0) {
+      int dice = random.nextInt(10);
+      if (dice > 2) {
+        awaitNewRow();
+        caughtUp++;
+      } else if (dice > 0) {
         operator.awaitProgress();
-        followedByProgress++;
       }
     }
     workload.stop();
     workload.checkRecord();
     catchUp();
     System.out.printf(
-        "%d s, %d faults %s, %d followed by progress in every lane; %d changes; %d interventions %s%n",
+        "%d s, %d faults %s, after %d every lane caught up; %d changes; %d interventions %s%n",
         seconds(),
         count,
         faults.stream()
             .collect(Collectors.groupingBy(fault -> fault, TreeMap::new, Collectors.counting())),
-        followedByProgress,
+        caughtUp,
         workload.committed.changes(),
         operator.interventions.size(),
         operator.interventions);
@@ -94,10 +97,13 @@ final class ChaosRun implements AutoCloseable {
   /** Returns once all that has been committed is in Kafka, or lost. */
   void catchUp() {
     // A partition can be confirmed before an earlier record in another; by the second, it is not.
-    for (int i = 0; i < 2; i++) {
-      Change marker = commitMarker();
-      operator.await(lane -> lane.progress() > 0 && lane.hasSeen(marker));
-    }
+    awaitNewRow();
+    awaitNewRow();
+  }
+
+  private void awaitNewRow() {
+    Change marker = commitMarker();
+    operator.await(lane -> lane.hasSeen(marker));
   }
 
   /** The broken promises of a lane. */

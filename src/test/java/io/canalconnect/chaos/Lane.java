@@ -83,7 +83,7 @@ final class Lane implements AutoCloseable {
   }
 
   boolean hasSeen(Change change) {
-    return distinct.contains(change.line() + " " + change.text());
+    return progress() > 0 && distinct.contains(change.line() + " " + change.text());
   }
 
   /** Judges all that the topics hold by now. */

@@ -3,19 +3,17 @@ package io.canalconnect.chaos;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.canalconnect.stack.Wait;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicInteger;
-import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Predicate;
 
 /** Waits for changes to flow, and steps in where something other than the connector needs it. */
 final class Operator {
-  /** Well past Canal's pause of up to 20 s before it reconnects to the database. */
-  private static final Duration PATIENCE = Duration.ofSeconds(45);
+  /** The database's answer to a position that Canal took down under a stale binlog name. */
+  private static final String BAD_POSITION = "errno = 1236";
 
   final List<String> interventions = new ArrayList<>();
   private final Rig rig;
@@ -33,20 +31,13 @@ final class Operator {
 
   void await(Predicate<Lane> done) {
     for (Lane lane : rig.lanes) {
-      AtomicLong since = new AtomicLong(System.nanoTime());
       AtomicInteger polls = new AtomicInteger();
-      AtomicInteger logRead = new AtomicInteger(-1);
       Wait.until(
           () -> "progress of " + lane.name + ": " + lane.connector.status(),
           () -> {
             if (polls.incrementAndGet() % 20 == 0) {
               restartIfConnectFailed(lane);
-              logRead.compareAndSet(-1, rig.canal.log().length());
-            }
-            if (System.nanoTime() - since.get() > PATIENCE.toNanos()) {
-              restartCanalIfStuck(
-                  lane, rig.canal.log().substring(Math.max(0, logRead.getAndSet(-1))));
-              since.set(System.nanoTime());
+              restartCanalIfStuck();
             }
             return done.test(lane);
           });
@@ -69,16 +60,11 @@ final class Operator {
     }
   }
 
-  private void restartCanalIfStuck(Lane lane, String recentLog) {
-    List<String> errors =
-        recentLog
-            .lines()
-            .filter(
-                line ->
-                    line.contains("destination = " + lane.name) && line.contains("has an error"))
-            .toList();
-    if (errors.size() > 1) {
-      note("restarted Canal, which kept failing to read for " + lane.name);
+  /** The stored cursor is sound, since the connector acknowledges no such position. */
+  private void restartCanalIfStuck() {
+    String log = rig.canal.log();
+    if (log.indexOf(BAD_POSITION, log.lastIndexOf("## listening")) >= 0) {
+      note("restarted Canal, whose position the database refused");
       rig.canal.killAndResume();
     }
   }

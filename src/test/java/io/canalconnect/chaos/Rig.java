@@ -44,7 +44,7 @@ final class Rig implements AutoCloseable {
     this.variant = variant;
     CompletableFuture<Database> starting = inBackground(() -> startDatabase(variant));
     broker = Broker.start(Map.of());
-    CompletableFuture<Worker> exact = inBackground(() -> worker().exactlyOnce().start());
+    CompletableFuture<Worker> exact = inBackground(() -> exactWorker().start());
     plainWorker = worker().set("offset.flush.interval.ms", "5000").start();
     canal = Canal.builder().start();
     exactWorker = exact.join();
@@ -64,6 +64,11 @@ final class Rig implements AutoCloseable {
     return Database.MYSQL
         ? Database.startWithGtids("--binlog-transaction-compression=ON")
         : Database.startWithGtids();
+  }
+
+  /** A killed worker's open Kafka transaction holds up its successor until it times out. */
+  private Worker.Builder exactWorker() {
+    return worker().exactlyOnce().set("producer.transaction.timeout.ms", "10000");
   }
 
   private Worker.Builder worker() {

@@ -1,5 +1,7 @@
 package io.canalconnect.it;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import com.alibaba.otter.canal.protocol.CanalPacket.ClientAck;
 import com.alibaba.otter.canal.protocol.CanalPacket.Packet;
 import com.alibaba.otter.canal.protocol.CanalPacket.PacketType;
@@ -20,7 +22,6 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
-import static org.assertj.core.api.Assertions.assertThat;
 
 /** What Canal is told to forget, and where a task goes on after a restart. */
 class AcknowledgementsIT {
@@ -29,7 +30,8 @@ class AcknowledgementsIT {
   @ValueSource(booleans = {false, true})
   void batchesAreAcknowledgedInOrderAndOnlyOnceKafkaHasThem(boolean restart) {
     try (Link link = new Link(Stack.canal());
-        Pipeline pipeline = Numbers.in(Stack.pipeline("acks")).set("canal.servers", link.address())) {
+        Pipeline pipeline =
+            Numbers.in(Stack.pipeline("acks")).set("canal.servers", link.address())) {
       List<Long> acks = recordAcknowledgements(link);
       pipeline.destination();
       try (HandDrivenTask task = new HandDrivenTask(pipeline, new MemoryOffsets())) {
@@ -67,7 +69,9 @@ class AcknowledgementsIT {
               return acks.size() >= (restart ? 1 : 3);
             });
         assertThat(acks).isSorted().doesNotHaveDuplicates();
-        assertThat(Stack.canal().log().lines()).noneMatch(line -> line.contains("is not the firstly") && line.contains(pipeline.name()));
+        assertThat(Stack.canal().log().lines())
+            .noneMatch(
+                line -> line.contains("is not the firstly") && line.contains(pipeline.name()));
       }
     }
   }
@@ -77,7 +81,8 @@ class AcknowledgementsIT {
   void aTaskThatDiesAfterAnyRecordGoesOnWithTheNext() {
     try (Pipeline pipeline = Numbers.in(Stack.pipeline("each"))) {
       pipeline.destination();
-      pipeline.sql(Numbers.insert(1, 4, 0), "UPDATE t SET id = 40 WHERE id = 4", Numbers.insert(99));
+      pipeline.sql(
+          Numbers.insert(1, 4, 0), "UPDATE t SET id = 40 WHERE id = 4", Numbers.insert(99));
       MemoryOffsets offsets = new MemoryOffsets();
       List<String> topic = new ArrayList<>();
       while (!topic.contains("+I 99")) {
@@ -85,11 +90,15 @@ class AcknowledgementsIT {
           List<SourceRecord> records = task.pollRows();
           SourceRecord row = records.stream().filter(task::isRow).findFirst().orElseThrow();
           task.store(records.subList(0, records.indexOf(row) + 1));
-          topic.add((row.value() == null ? "tombstone" : row.headers().lastWithName("row_kind").value()) + " " + HandDrivenTask.id(row));
+          topic.add(
+              (row.value() == null ? "tombstone" : row.headers().lastWithName("row_kind").value())
+                  + " "
+                  + HandDrivenTask.id(row));
         }
         assertThat(topic).doesNotHaveDuplicates();
       }
-      assertThat(topic).containsExactly("+I 1", "+I 2", "+I 3", "+I 4", "-D 4", "tombstone 4", "+I 40", "+I 99");
+      assertThat(topic)
+          .containsExactly("+I 1", "+I 2", "+I 3", "+I 4", "-D 4", "tombstone 4", "+I 40", "+I 99");
     }
   }
 
@@ -122,12 +131,17 @@ class AcknowledgementsIT {
   @Test
   void aConsumerSeesATransactionWholeUnlessItIsLargerThanCanalsBuffer() {
     try (Pipeline pipeline =
-        Mode.EXACTLY_ONCE.pipeline("whole").set("transaction.boundary", "connector").set("canal.batch.size", "16").start()) {
+        Mode.EXACTLY_ONCE
+            .pipeline("whole")
+            .set("transaction.boundary", "connector")
+            .set("canal.batch.size", "16")
+            .start()) {
       pipeline.sql(Numbers.insert(1, 200, Numbers.PAD));
       assertThat(commits(pipeline.topic("t"), 200)).isEqualTo(1);
       pipeline.sql(Numbers.insert(201, Numbers.OVERFLOW, Numbers.PAD));
       assertThat(commits(pipeline.topic("t"), 200 + Numbers.OVERFLOW)).isBetween(3L, 6L);
-      assertThat(Numbers.through(pipeline, 200 + Numbers.OVERFLOW)).isEqualTo(Numbers.upTo(200 + Numbers.OVERFLOW));
+      assertThat(Numbers.through(pipeline, 200 + Numbers.OVERFLOW))
+          .isEqualTo(Numbers.upTo(200 + Numbers.OVERFLOW));
     }
   }
 

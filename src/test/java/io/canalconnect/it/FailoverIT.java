@@ -1,5 +1,7 @@
 package io.canalconnect.it;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import com.fasterxml.jackson.databind.JsonNode;
 import io.canalconnect.stack.Alongside;
 import io.canalconnect.stack.Canal;
@@ -21,7 +23,6 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
-import static org.assertj.core.api.Assertions.assertThat;
 
 /** Another Canal, database or worker takes over. */
 class FailoverIT {
@@ -31,13 +32,24 @@ class FailoverIT {
     try (ZooKeeper zooKeeper = ZooKeeper.start();
         Canal active = Canal.builder().zooKeeper(zooKeeper).start();
         Canal standby = Canal.builder().zooKeeper(zooKeeper).start();
-        Pipeline listed = Mode.EXACTLY_ONCE.pipeline("listed").on(active).set("canal.servers", standby.address() + "," + active.address());
+        Pipeline listed =
+            Mode.EXACTLY_ONCE
+                .pipeline("listed")
+                .on(active)
+                .set("canal.servers", standby.address() + "," + active.address());
         Pipeline discovered =
-            Mode.AT_LEAST_ONCE.pipeline("discovered").on(active).set("canal.servers", "").set("canal.zookeeper.servers", zooKeeper.address())) {
+            Mode.AT_LEAST_ONCE
+                .pipeline("discovered")
+                .on(active)
+                .set("canal.servers", "")
+                .set("canal.zookeeper.servers", zooKeeper.address())) {
       List<Pipeline> pipelines = List.of(listed, discovered);
       for (Pipeline pipeline : pipelines) {
         pipeline.start().sql(Numbers.insert(1));
-        standby.add(pipeline.name(), Stack.database(), Map.of("canal.instance.filter.regex", pipeline.name() + "\\..*"));
+        standby.add(
+            pipeline.name(),
+            Stack.database(),
+            Map.of("canal.instance.filter.regex", pipeline.name() + "\\..*"));
       }
       for (Pipeline pipeline : pipelines) {
         // Canal stores its cursor every second, and has none until a transaction is acknowledged.
@@ -46,7 +58,8 @@ class FailoverIT {
       }
       active.kill();
       pipelines.forEach(pipeline -> pipeline.sql(Numbers.insert(3)));
-      pipelines.forEach(pipeline -> assertThat(Numbers.through(pipeline, 3)).containsExactly(1, 2, 3));
+      pipelines.forEach(
+          pipeline -> assertThat(Numbers.through(pipeline, 3)).containsExactly(1, 2, 3));
     }
   }
 
@@ -57,10 +70,12 @@ class FailoverIT {
     try (Database primary = Database.start();
         Database replica = Database.start()) {
       // Canal goes back a minute, and needs a transaction from before then.
-      replica.execute("SET timestamp = UNIX_TIMESTAMP() - 300", "INSERT INTO stack.marker VALUES (0)");
+      replica.execute(
+          "SET timestamp = UNIX_TIMESTAMP() - 300", "INSERT INTO stack.marker VALUES (0)");
       primary.execute("FLUSH LOGS", "FLUSH LOGS", "FLUSH LOGS");
       replica.replicate(primary);
-      try (Pipeline pipeline = Numbers.in(new Pipeline("promoted", primary)).on(mode.worker()).start();
+      try (Pipeline pipeline =
+              Numbers.in(new Pipeline("promoted", primary)).on(mode.worker()).start();
           Session promoted = replica.session()) {
         pipeline.sql(Numbers.insert(1), "UPDATE t SET id = 2", Numbers.insert(3));
         Numbers.through(pipeline, 3);
@@ -68,9 +83,15 @@ class FailoverIT {
         pipeline.destination().close();
         pipeline.sql(Numbers.insert(4));
         List<String> end = pipeline.session().query("SHOW MASTER STATUS").get(0);
-        promoted.execute("DO MASTER_POS_WAIT('%s', %s)".formatted(end.get(0), end.get(1)), "STOP SLAVE", "USE " + pipeline.name(), Numbers.insert(5));
+        promoted.execute(
+            "DO MASTER_POS_WAIT('%s', %s)".formatted(end.get(0), end.get(1)),
+            "STOP SLAVE",
+            "USE " + pipeline.name(),
+            Numbers.insert(5));
 
-        pipeline.setInCanal("canal.instance.master.address", replica.address()).restartDestination();
+        pipeline
+            .setInCanal("canal.instance.master.address", replica.address())
+            .restartDestination();
         promoted.execute("DO SLEEP(1)", "UPDATE t SET id = 6 WHERE id = 3");
         assertThat(Numbers.replayedThrough(pipeline, 6)).containsExactly(2, 4, 5, 6);
       }
@@ -89,7 +110,9 @@ class FailoverIT {
         Pipeline dead = Numbers.in(Stack.pipeline("shard"))) {
       List<Pipeline> shards = List.of(a, dead, b);
       shards.forEach(Pipeline::destination);
-      toDead.tamper(Link.UNCHANGED, (canal, client, back) -> canal.transferTo(OutputStream.nullOutputStream()));
+      toDead.tamper(
+          Link.UNCHANGED,
+          (canal, client, back) -> canal.transferTo(OutputStream.nullOutputStream()));
       a.set("canal.destinations", a.name() + "," + dead.name() + "," + b.name())
           .set("tasks.max", "2")
           .set("topic.template", "${destination}.${database}.${table}")
@@ -113,7 +136,11 @@ class FailoverIT {
       second.resume();
       awaitWorkers(a.connector(), 2, write);
       write.run();
-      Stream.of(a, b).forEach(shard -> assertThat(Numbers.through(shard, last.get())).isEqualTo(Numbers.upTo(last.get())));
+      Stream.of(a, b)
+          .forEach(
+              shard ->
+                  assertThat(Numbers.through(shard, last.get()))
+                      .isEqualTo(Numbers.upTo(last.get())));
 
       assertThat(dead.topic("t").read()).isEmpty();
       toDead.tamper(Link.UNCHANGED, Link.UNCHANGED);

@@ -1,8 +1,11 @@
 package io.canalconnect.it;
 
-import com.alibaba.otter.canal.protocol.exception.CanalClientException;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
 import com.alibaba.otter.canal.client.CanalConnector;
 import com.alibaba.otter.canal.client.impl.SimpleCanalConnector;
+import com.alibaba.otter.canal.protocol.exception.CanalClientException;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.canalconnect.stack.Alongside;
@@ -24,8 +27,6 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 /** Changes that Canal has skipped stop the task, and the ways out that it names work. */
 class GapsIT {
@@ -60,14 +61,22 @@ class GapsIT {
 
   @Alongside
   @ParameterizedTest(name = "{0}, which acknowledges: {1}")
-  @CsvSource({"AT_LEAST_ONCE, true", "EXACTLY_ONCE, true", "AT_LEAST_ONCE, false", "EXACTLY_ONCE, false"})
+  @CsvSource({
+    "AT_LEAST_ONCE, true",
+    "EXACTLY_ONCE, true",
+    "AT_LEAST_ONCE, false",
+    "EXACTLY_ONCE, false"
+  })
   void aSecondConsumerStopsTheTask(Mode mode, boolean acknowledges) {
     try (Pipeline pipeline = mode.pipeline("thief").start()) {
       pipeline.sql(Numbers.insert(1)).topic("t").await(1);
       AtomicInteger last = new AtomicInteger(1);
       CanalConnector thief =
           new SimpleCanalConnector(
-              new InetSocketAddress(InetAddress.getLoopbackAddress(), Stack.canal().port()), Canal.USER, Canal.PASSWORD, pipeline.name());
+              new InetSocketAddress(InetAddress.getLoopbackAddress(), Stack.canal().port()),
+              Canal.USER,
+              Canal.PASSWORD,
+              pipeline.name());
       thief.connect();
       Wait.until(
           "the task to notice",
@@ -82,7 +91,8 @@ class GapsIT {
 
       rewindAsTold(pipeline, failure);
       pipeline.sql(Numbers.insert(last.incrementAndGet()));
-      assertThat(Numbers.replayedThrough(pipeline, last.get())).containsExactlyElementsOf(Numbers.upTo(last.get()));
+      assertThat(Numbers.replayedThrough(pipeline, last.get()))
+          .containsExactlyElementsOf(Numbers.upTo(last.get()));
     }
   }
 
@@ -101,8 +111,17 @@ class GapsIT {
       JsonNode moved = saved.deepCopy();
       ((ObjectNode) moved.findParent("pos")).put("pos", 4);
       Map<String, String> partition = Map.of("destination", pipeline.name());
-      for (Object refused : List.of(moved, List.of(Map.of("partition", partition, "offset", Map.of("file", "binlog.000001", "pos", 4))))) {
-        assertThatThrownBy(() -> connector.alterOffsets(refused)).hasMessageContainingAll("a client cannot seek", "canal.instance.master.timestamp");
+      for (Object refused :
+          List.of(
+              moved,
+              List.of(
+                  Map.of(
+                      "partition",
+                      partition,
+                      "offset",
+                      Map.of("file", "binlog.000001", "pos", 4))))) {
+        assertThatThrownBy(() -> connector.alterOffsets(refused))
+            .hasMessageContainingAll("a client cannot seek", "canal.instance.master.timestamp");
       }
 
       connector.resetOffsets();
@@ -116,7 +135,8 @@ class GapsIT {
       connector.stop();
       connector.resetOffsets();
       connector.resume();
-      assertThat(Numbers.replayedThrough(pipeline.sql(Numbers.insert(3)), 3)).containsExactly(1, 2, 3);
+      assertThat(Numbers.replayedThrough(pipeline.sql(Numbers.insert(3)), 3))
+          .containsExactly(1, 2, 3);
     }
   }
 
@@ -124,7 +144,8 @@ class GapsIT {
   @Test
   void toleratingAllErrorsIsRefused() {
     try (Pipeline pipeline = Stack.pipeline("tolerant").set("errors.tolerance", "all")) {
-      assertThatThrownBy(pipeline::create).hasMessageContainingAll("errors.tolerance", "Canal would forget the row");
+      assertThatThrownBy(pipeline::create)
+          .hasMessageContainingAll("errors.tolerance", "Canal would forget the row");
     }
   }
 
@@ -136,14 +157,20 @@ class GapsIT {
     pipeline.sql("DO SLEEP(1)", Numbers.insert(2)).restartDestination();
     pipeline.sql(Numbers.insert(3));
     String failure = pipeline.connector().awaitFailure();
-    assertThat(failure).contains("There is a gap in destination " + pipeline.name()).matches(TWO_POSITIONS);
+    assertThat(failure)
+        .contains("There is a gap in destination " + pipeline.name())
+        .matches(TWO_POSITIONS);
     assertThat(pipeline.topic("t").uncommitted().read()).hasSize(1);
     return failure;
   }
 
   private static void rewindAsTold(Pipeline pipeline, String failure) {
     deleteCursor(pipeline);
-    pipeline.setInCanal("canal.instance.master.timestamp", find("canal.instance.master.timestamp=(\\d+)", failure)).restartDestination();
+    pipeline
+        .setInCanal(
+            "canal.instance.master.timestamp",
+            find("canal.instance.master.timestamp=(\\d+)", failure))
+        .restartDestination();
     pipeline.connector().restart();
     pipeline.connector().awaitRunning();
   }
@@ -169,6 +196,11 @@ class GapsIT {
   }
 
   private static String find(String regex, String text) {
-    return Pattern.compile(regex).matcher(text).results().findFirst().orElseThrow(() -> new AssertionError(text)).group(1);
+    return Pattern.compile(regex)
+        .matcher(text)
+        .results()
+        .findFirst()
+        .orElseThrow(() -> new AssertionError(text))
+        .group(1);
   }
 }

@@ -1,7 +1,5 @@
 package io.canalconnect.it;
 
-import org.apache.kafka.clients.producer.RecordMetadata;
-import org.apache.kafka.common.TopicPartition;
 import io.canalconnect.CanalSourceTask;
 import io.canalconnect.delivery.MemoryOffsets;
 import io.canalconnect.stack.Pipeline;
@@ -12,11 +10,16 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
+import org.apache.kafka.clients.producer.RecordMetadata;
+import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.connect.data.Struct;
 import org.apache.kafka.connect.source.SourceRecord;
 import org.apache.kafka.connect.source.SourceTaskContext;
 
-/** The task on a real Canal, with the test as its worker: no real one can be stopped at a chosen record. */
+/**
+ * The task on a real Canal, with the test as its worker: no real one can be stopped at a chosen
+ * record.
+ */
 final class HandDrivenTask implements AutoCloseable {
   private static final RecordMetadata SENT =
       new RecordMetadata(new TopicPartition("any", 0), 0, 0, 0, 0, 0);
@@ -34,7 +37,8 @@ final class HandDrivenTask implements AutoCloseable {
             Proxy.newProxyInstance(
                 getClass().getClassLoader(),
                 new Class<?>[] {SourceTaskContext.class},
-                (proxy, method, arguments) -> method.getName().equals("offsetStorageReader") ? offsets : null));
+                (proxy, method, arguments) ->
+                    method.getName().equals("offsetStorageReader") ? offsets : null));
     task.start(pipeline.config());
   }
 
@@ -59,7 +63,10 @@ final class HandDrivenTask implements AutoCloseable {
 
   /** As the producer's thread does. */
   void confirm(List<SourceRecord> records) {
-    CompletableFuture.runAsync(() -> records.forEach(record -> task.commitRecord(record, SENT)), work -> new Thread(work).start()).join();
+    CompletableFuture.runAsync(
+            () -> records.forEach(record -> task.commitRecord(record, SENT)),
+            work -> new Thread(work).start())
+        .join();
   }
 
   void store(List<SourceRecord> records) {

@@ -1,5 +1,7 @@
 package io.canalconnect.it;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import io.canalconnect.stack.Pipeline;
 import io.canalconnect.stack.Stack;
 import io.canalconnect.stack.Worker;
@@ -7,7 +9,6 @@ import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-import static org.assertj.core.api.Assertions.assertThat;
 
 @Tag("chaos")
 class MillionRowsIT {
@@ -23,10 +24,17 @@ class MillionRowsIT {
                 .set("offset.flush.interval.ms", "60000")
                 .set("key.converter.schemas.enable", "false")
                 .start();
-        Pipeline pipeline = Numbers.in(Stack.pipeline("million")).on(worker).set("column.exclude.list", "").set("transaction.boundary", boundary).start()) {
+        Pipeline pipeline =
+            Numbers.in(Stack.pipeline("million"))
+                .on(worker)
+                .set("column.exclude.list", "")
+                .set("transaction.boundary", boundary)
+                .start()) {
       pipeline.sql(Numbers.insert(1, ROWS, 20));
       AtomicInteger count = new AtomicInteger();
-      pipeline.topic("t").stream(message -> assertThat(Numbers.id(message)).isEqualTo(count.incrementAndGet()), () -> count.get() == ROWS);
+      pipeline.topic("t").stream(
+          message -> assertThat(Numbers.id(message)).isEqualTo(count.incrementAndGet()),
+          () -> count.get() == ROWS);
     }
   }
 }

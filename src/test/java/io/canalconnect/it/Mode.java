@@ -15,7 +15,9 @@ enum Mode {
 
   Worker.Builder ownWorker() {
     Worker.Builder builder =
-        Worker.builder(Stack.broker()).set("session.timeout.ms", "6000").set("heartbeat.interval.ms", "1000");
+        Worker.builder(Stack.broker())
+            .set("session.timeout.ms", "6000")
+            .set("heartbeat.interval.ms", "1000");
     return this == EXACTLY_ONCE ? builder.exactlyOnce() : builder;
   }
 

@@ -8,7 +8,9 @@ import java.util.Set;
 import java.util.TreeSet;
 import java.util.stream.IntStream;
 
-/** A table {@code t} of numbered rows, whose padding fills Canal's buffer but stays out of Kafka. */
+/**
+ * A table {@code t} of numbered rows, whose padding fills Canal's buffer but stays out of Kafka.
+ */
 final class Numbers {
   /** So many rows of this padding are a quarter more than Canal's buffer holds. */
   static final int OVERFLOW = 2_500;

@@ -1,5 +1,7 @@
 package io.canalconnect.it;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import com.alibaba.otter.canal.protocol.CanalPacket.ClientAuth;
 import com.alibaba.otter.canal.protocol.CanalPacket.Packet;
 import com.alibaba.otter.canal.protocol.CanalPacket.PacketType;
@@ -17,7 +19,6 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
-import static org.assertj.core.api.Assertions.assertThat;
 
 /** The stream moves on when nothing is published, and when a link goes quiet. */
 class StallsIT {
@@ -25,7 +26,12 @@ class StallsIT {
 
   @Alongside
   @ParameterizedTest(name = "{0}, dropping {1}")
-  @CsvSource({"AT_LEAST_ONCE, .*", "EXACTLY_ONCE, .*", "AT_LEAST_ONCE, .*\\.t", "EXACTLY_ONCE, .*\\.t"})
+  @CsvSource({
+    "AT_LEAST_ONCE, .*",
+    "EXACTLY_ONCE, .*",
+    "AT_LEAST_ONCE, .*\\.t",
+    "EXACTLY_ONCE, .*\\.t"
+  })
   void aTransformationThatDropsEveryRowDoesNotFillCanal(Mode mode, String topics) {
     try (Pipeline pipeline =
         mode.pipeline("dropped")
@@ -33,7 +39,9 @@ class StallsIT {
             .set("transforms.drop.type", "org.apache.kafka.connect.transforms.Filter")
             .set("transforms.drop.predicate", "topics")
             .set("predicates", "topics")
-            .set("predicates.topics.type", "org.apache.kafka.connect.transforms.predicates.TopicNameMatches")
+            .set(
+                "predicates.topics.type",
+                "org.apache.kafka.connect.transforms.predicates.TopicNameMatches")
             .set("predicates.topics.pattern", topics)
             .start()) {
       pipeline.sql(Numbers.insert(1, Numbers.OVERFLOW, Numbers.PAD));
@@ -76,8 +84,13 @@ class StallsIT {
   @ParameterizedTest
   @EnumSource
   void aRowArrivesBehindMoreUncapturedOnesThanCanalHolds(Mode mode) {
-    try (Pipeline pipeline = mode.pipeline("uncaptured").set("table.exclude.list", ".*\\.t").start()) {
-      pipeline.sql("CREATE TABLE kept LIKE t", "INSERT INTO kept (id) VALUES (1)", Numbers.insert(1, Numbers.OVERFLOW, Numbers.PAD), "INSERT INTO kept (id) VALUES (2)");
+    try (Pipeline pipeline =
+        mode.pipeline("uncaptured").set("table.exclude.list", ".*\\.t").start()) {
+      pipeline.sql(
+          "CREATE TABLE kept LIKE t",
+          "INSERT INTO kept (id) VALUES (1)",
+          Numbers.insert(1, Numbers.OVERFLOW, Numbers.PAD),
+          "INSERT INTO kept (id) VALUES (2)");
       assertThat(Numbers.through(pipeline.topic("kept"), 2)).containsExactly(1, 2);
     }
   }
@@ -113,7 +126,11 @@ class StallsIT {
   void aHalfOpenConnectionIsReplacedAndDoesNotHoldUpAStop() {
     try (Link link = new Link(Stack.canal());
         Pipeline pipeline =
-            Mode.AT_LEAST_ONCE.pipeline("halfopen").set("canal.servers", link.address()).set("canal.timeout.ms", "3000").start()) {
+            Mode.AT_LEAST_ONCE
+                .pipeline("halfopen")
+                .set("canal.servers", link.address())
+                .set("canal.timeout.ms", "3000")
+                .start()) {
       pipeline.sql(Numbers.insert(1)).topic("t").await(1);
       link.freeze();
       assertThat(Numbers.through(pipeline.sql(Numbers.insert(2)), 2)).containsExactly(1, 2);
@@ -128,7 +145,11 @@ class StallsIT {
   @Test
   void theStreamGoesOnOnceCanalHasReplacedAHalfOpenConnectionToTheDatabase() {
     try (Link link = new Link(Stack.database());
-        Pipeline pipeline = Mode.EXACTLY_ONCE.pipeline("halfopen").setInCanal("canal.instance.master.address", link.address()).start()) {
+        Pipeline pipeline =
+            Mode.EXACTLY_ONCE
+                .pipeline("halfopen")
+                .setInCanal("canal.instance.master.address", link.address())
+                .start()) {
       pipeline.sql(Numbers.insert(1)).topic("t").await(1);
       link.freeze();
       assertThat(Numbers.through(pipeline.sql(Numbers.insert(2)), 2)).containsExactly(1, 2);
@@ -138,18 +159,28 @@ class StallsIT {
   @Alongside
   @Test
   void aPortThatIsNotCanalsFailsTheTask() {
-    try (Pipeline pipeline = Stack.pipeline("port").set("canal.servers", Stack.database().address())) {
-      assertThat(pipeline.create().awaitFailure()).contains(Stack.database().address(), "it is not a Canal server", "canal.port");
+    try (Pipeline pipeline =
+        Stack.pipeline("port").set("canal.servers", Stack.database().address())) {
+      assertThat(pipeline.create().awaitFailure())
+          .contains(Stack.database().address(), "it is not a Canal server", "canal.port");
     }
   }
 
-  /** Canal takes its idle time-out from the client's login. Returns a permit for each connection that Canal closes. */
+  /**
+   * Canal takes its idle time-out from the client's login. Returns a permit for each connection
+   * that Canal closes.
+   */
   private static Semaphore shortenIdleTimeout(Link link) {
     Semaphore hangUps = new Semaphore(0);
     link.tamper(
         (client, canal, back) -> {
           Packet login = Frames.read(client);
-          canal.write(Frames.of(PacketType.CLIENTAUTHENTICATION, ClientAuth.parseFrom(login.getBody()).toBuilder().setNetReadTimeout(3_000).build()));
+          canal.write(
+              Frames.of(
+                  PacketType.CLIENTAUTHENTICATION,
+                  ClientAuth.parseFrom(login.getBody()).toBuilder()
+                      .setNetReadTimeout(3_000)
+                      .build()));
           client.transferTo(canal);
         },
         (canal, client, back) -> {

@@ -1,5 +1,7 @@
 package io.canalconnect.it;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import io.canalconnect.stack.Alongside;
 import io.canalconnect.stack.Canal;
 import io.canalconnect.stack.Database;
@@ -10,16 +12,13 @@ import io.canalconnect.stack.Stack;
 import io.canalconnect.stack.Worker;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
-import static org.assertj.core.api.Assertions.assertThat;
 
 /** A change that cannot be published truthfully stops the task, and nothing around it is lost. */
 class UnsafeChangesIT {
-  
 
   @Alongside
   @ParameterizedTest(name = "{0}, {1}")
@@ -29,13 +28,16 @@ class UnsafeChangesIT {
     "AT_LEAST_ONCE, binlog_row_image = MINIMAL, partial_row",
     "EXACTLY_ONCE, binlog_row_image = MINIMAL, partial_row"
   })
-  void aChangeWithoutItsValuesStopsTheTaskUntilItIsAllowed(Mode mode, String setting, String cause) {
-    try (Pipeline pipeline = mode.pipeline("unsafe").sql("ALTER TABLE t ADD a INT, ADD b INT").start()) {
+  void aChangeWithoutItsValuesStopsTheTaskUntilItIsAllowed(
+      Mode mode, String setting, String cause) {
+    try (Pipeline pipeline =
+        mode.pipeline("unsafe").sql("ALTER TABLE t ADD a INT, ADD b INT").start()) {
       pipeline.sql(Numbers.insert(1));
       Stack.database().execute("USE " + pipeline.name(), "SET " + setting, "UPDATE t SET a = 5");
       pipeline.sql(Numbers.insert(2));
       String allowance = cause + ":" + pipeline.name() + "\\.t";
-      assertThat(pipeline.connector().awaitFailure()).contains(pipeline.name() + ".t", allowance, "unsafe.change.allow");
+      assertThat(pipeline.connector().awaitFailure())
+          .contains(pipeline.name() + ".t", allowance, "unsafe.change.allow");
       assertThat(published(pipeline)).extracting(Numbers::id).containsExactly(1);
 
       pipeline.connector().restart();
@@ -50,21 +52,30 @@ class UnsafeChangesIT {
   @EnumSource
   void aRepeatedHourStopsTheTaskUntilCanalRunsInUtc(Mode mode) {
     try (Canal canal = Canal.builder().zone("America/New_York").start();
-        Pipeline pipeline = mode.pipeline("hour").on(canal).sql("ALTER TABLE t ADD at TIMESTAMP NULL").start()) {
+        Pipeline pipeline =
+            mode.pipeline("hour").on(canal).sql("ALTER TABLE t ADD at TIMESTAMP NULL").start()) {
       pipeline.sql("INSERT INTO t (id, at) VALUES (1, '2024-11-03 04:30:00')");
       pipeline.destination().awaitCursor();
       pipeline.sql(
           "INSERT INTO t (id, at) VALUES (2, '2024-11-03 04:45:00')",
           "INSERT INTO t (id, at) VALUES (3, '2024-11-03 05:30:00'), (4, '2024-11-03 06:30:00')");
-      assertThat(pipeline.connector().awaitFailure()).contains(pipeline.name() + ".t", "column at", "-Duser.timezone=UTC");
+      assertThat(pipeline.connector().awaitFailure())
+          .contains(pipeline.name() + ".t", "column at", "-Duser.timezone=UTC");
       assertThat(published(pipeline)).hasSize(2);
 
       canal.restartIn("UTC");
       goOn(pipeline, Map.of("canal.time.zone", "UTC"));
       Numbers.through(pipeline, 4);
       // The new zone changes the text of the replayed rows, so they may be repeated.
-      assertThat(published(pipeline).stream().map(message -> message.value().get("at").asText()).distinct())
-          .containsExactly("2024-11-03T04:30:00Z", "2024-11-03T04:45:00Z", "2024-11-03T05:30:00Z", "2024-11-03T06:30:00Z");
+      assertThat(
+              published(pipeline).stream()
+                  .map(message -> message.value().get("at").asText())
+                  .distinct())
+          .containsExactly(
+              "2024-11-03T04:30:00Z",
+              "2024-11-03T04:45:00Z",
+              "2024-11-03T05:30:00Z",
+              "2024-11-03T06:30:00Z");
     }
   }
 
@@ -104,23 +115,34 @@ class UnsafeChangesIT {
       pipeline.start().sql(Numbers.insert(3));
       xa.execute("XA ROLLBACK '" + pipeline.name() + "'");
       pipeline.sql(Numbers.insert(4));
-      assertThat(pipeline.connector().awaitFailure()).contains("XA transaction was rolled back", "xa_rollback");
+      assertThat(pipeline.connector().awaitFailure())
+          .contains("XA transaction was rolled back", "xa_rollback");
 
       goOn(pipeline, Map.of("unsafe.change.allow", "xa_rollback"));
       assertThat(Numbers.through(pipeline, 4)).containsExactly(3, 4);
     }
   }
 
-  /** The values are within the limit, but their Base64 is not, so it is Kafka's producer that refuses. */
+  /**
+   * The values are within the limit, but their Base64 is not, so it is Kafka's producer that
+   * refuses.
+   */
   @Alongside
   @ParameterizedTest
   @EnumSource
   void aRowThatOutgrowsKafkaInTheConverterArrivesOnceTheLimitIsRaised(Mode mode) {
     try (Pipeline pipeline = mode.pipeline("large").sql("ALTER TABLE t ADD b LONGBLOB")) {
-      Stack.broker().createTopic(pipeline.topic("t").name(), 1, Map.of("max.message.bytes", "4000000"));
-      pipeline.start().sql(Numbers.insert(1), "INSERT INTO t (id, b) VALUES (2, REPEAT('a', 900000))", Numbers.insert(3));
+      Stack.broker()
+          .createTopic(pipeline.topic("t").name(), 1, Map.of("max.message.bytes", "4000000"));
+      pipeline
+          .start()
+          .sql(
+              Numbers.insert(1),
+              "INSERT INTO t (id, b) VALUES (2, REPEAT('a', 900000))",
+              Numbers.insert(3));
       assertThat(pipeline.connector().awaitFailure()).contains("max.request.size");
-      assertThat(mode.worker().log()).contains("A row of table " + pipeline.name() + ".t has 900000 bytes");
+      assertThat(mode.worker().log())
+          .contains("A row of table " + pipeline.name() + ".t has 900000 bytes");
 
       goOn(pipeline, Map.of("producer.override.max.request.size", "4000000"));
       pipeline.sql(Numbers.insert(4));
@@ -146,7 +168,13 @@ class UnsafeChangesIT {
 
   private static void prepare(Pipeline pipeline, Session xa) {
     String id = " '" + pipeline.name() + "'";
-    xa.execute("USE " + pipeline.name(), "XA START" + id, Numbers.insert(2), "UPDATE t SET id = 10 WHERE id = 1", "XA END" + id, "XA PREPARE" + id);
+    xa.execute(
+        "USE " + pipeline.name(),
+        "XA START" + id,
+        Numbers.insert(2),
+        "UPDATE t SET id = 10 WHERE id = 1",
+        "XA END" + id,
+        "XA PREPARE" + id);
   }
 
   /** Unlike an update of a running connector, this never shows the old failure afterwards. */

@@ -18,7 +18,10 @@ public record Destination(Canal canal, String name) implements AutoCloseable {
         () -> Files.exists(cursorFile()) && Cache.read(cursorFile()).contains("journalName"));
   }
 
-  /** The stored position, with journalName and position. Missing if there is none, or it is being written. */
+  /**
+   * The stored position, with journalName and position. Missing if there is none, or it is being
+   * written.
+   */
   public JsonNode cursor() {
     String text = Files.exists(cursorFile()) ? Cache.read(cursorFile()) : "";
     return Json.parse(text.endsWith("}") ? text : "{}").findPath("postion");

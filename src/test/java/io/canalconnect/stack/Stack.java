@@ -14,7 +14,8 @@ public final class Stack {
   private static final Shared<Canal> CANAL = new Shared<>(() -> Canal.builder().start());
   private static final Shared<Broker> BROKER = new Shared<>(() -> Broker.start(Map.of()));
   private static final Shared<Worker> WORKER = new Shared<>(() -> Worker.builder(broker()).start());
-  private static final Shared<Worker> EXACTLY_ONCE_WORKER = new Shared<>(() -> Worker.builder(broker()).exactlyOnce().start());
+  private static final Shared<Worker> EXACTLY_ONCE_WORKER =
+      new Shared<>(() -> Worker.builder(broker()).exactlyOnce().start());
 
   private Stack() {}
 
