@@ -46,7 +46,7 @@ final class Pipeline implements AutoCloseable {
             config.selection(),
             config.unsafe(),
             journal);
-    PreparedTransactions prepared = new PreparedTransactions();
+    PreparedTransactions prepared = new PreparedTransactions(journal);
     snapshot =
         new Snapshot(
             connector,

@@ -121,7 +121,9 @@ public final class Capture implements Publisher {
   private void undo(Entry.XaOutcome rollback, Outlet outlet) {
     List<Entry.Rows> prepared = transactions.decide(rollback.xaId());
     if (prepared == null) {
-      unsafe.check(Unsafe.XA_ROLLBACK, null, null, rollback.position());
+      if (transactions.everPrepared()) {
+        unsafe.check(Unsafe.XA_ROLLBACK, null, null, rollback.position());
+      }
       return;
     }
     int number = 0;

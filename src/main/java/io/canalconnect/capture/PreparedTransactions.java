@@ -2,6 +2,7 @@ package io.canalconnect.capture;
 
 import io.canalconnect.change.Entry;
 import io.canalconnect.change.Row;
+import io.canalconnect.change.StoredState;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -18,8 +19,11 @@ public final class PreparedTransactions {
 
   private static final int BYTES_PER_VALUE = 48;
 
+  private static final String EVER_PREPARED = "xa";
+
   private record Prepared(List<Entry.Rows> rows, long bytes) {}
 
+  private final StoredState state;
   private final Map<String, Prepared> prepared = new LinkedHashMap<>();
   private long preparedBytes;
 
@@ -30,6 +34,18 @@ public final class PreparedTransactions {
   private @Nullable List<Entry.Rows> current;
 
   private long currentBytes;
+
+  public PreparedTransactions(StoredState state) {
+    this.state = state;
+  }
+
+  /**
+   * Whether captured rows were ever prepared. Canal sends every outcome, even of a transaction that
+   * it filtered out, and until then none of those can concern a topic.
+   */
+  boolean everPrepared() {
+    return state.get(EVER_PREPARED) != null;
+  }
 
   void add(Entry.Rows rows) {
     if (current == null) {
@@ -47,6 +63,10 @@ public final class PreparedTransactions {
   /** What follows is a new transaction. With an id, what came before is prepared. */
   void boundary(@Nullable String xaId) {
     if (xaId != null) {
+      if ((current == null || !current.isEmpty()) && !everPrepared()) {
+        state.put(EVER_PREPARED, "");
+        state.requireDurable();
+      }
       decide(xaId);
       if (current != null) {
         prepared.put(xaId, new Prepared(current, currentBytes + 4 * BYTES_PER_VALUE));

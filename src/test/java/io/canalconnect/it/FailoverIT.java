@@ -69,9 +69,8 @@ class FailoverIT {
   void aPromotedReplicaWithLowerFileNumbersLosesNothing(Mode mode) {
     try (Database primary = Database.start();
         Database replica = Database.start()) {
-      // Canal goes back a minute, and needs a transaction from before then.
-      replica.execute(
-          "SET timestamp = UNIX_TIMESTAMP() - 300", "INSERT INTO stack.marker VALUES (0)");
+      // Canal goes back in time, and needs a transaction from before then.
+      replica.execute("INSERT INTO stack.marker VALUES (0)", "INSERT INTO stack.marker VALUES (0)", "DO SLEEP(4)");
       primary.execute("FLUSH LOGS", "FLUSH LOGS", "FLUSH LOGS");
       replica.replicate(primary);
       try (Pipeline pipeline =
@@ -90,7 +89,7 @@ class FailoverIT {
             Numbers.insert(5));
 
         pipeline
-            .setInCanal("canal.instance.master.address", replica.address())
+            .setInCanal("canal.instance.fallbackIntervalInSeconds", "2").setInCanal("canal.instance.master.address", replica.address())
             .restartDestination();
         promoted.execute("DO SLEEP(1)", "UPDATE t SET id = 6 WHERE id = 3");
         assertThat(Numbers.replayedThrough(pipeline, 6)).containsExactly(2, 4, 5, 6);

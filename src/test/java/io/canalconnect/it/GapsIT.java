@@ -38,7 +38,7 @@ class GapsIT {
   void aDeletedCursorStopsTheTaskUntilCanalIsRewound(Mode mode) {
     try (Pipeline pipeline = mode.pipeline("gap").start()) {
       String failure = loseSecondRow(pipeline);
-      pipeline.connector().restart();
+      pipeline.connector().restartWith(Map.of());
       assertThat(pipeline.connector().awaitFailure()).contains("There is a gap");
 
       rewindAsTold(pipeline, failure);
@@ -171,8 +171,7 @@ class GapsIT {
             "canal.instance.master.timestamp",
             find("canal.instance.master.timestamp=(\\d+)", failure))
         .restartDestination();
-    pipeline.connector().restart();
-    pipeline.connector().awaitRunning();
+    pipeline.connector().restartWith(Map.of());
   }
 
   private static void deleteCursor(Pipeline pipeline) {

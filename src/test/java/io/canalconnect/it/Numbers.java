@@ -22,6 +22,7 @@ final class Numbers {
   static Pipeline in(Pipeline pipeline) {
     return pipeline
         .sql("CREATE TABLE t (id INT PRIMARY KEY, pad TEXT)")
+        .set("table.include.list", pipeline.name() + "\\..*")
         .set("column.exclude.list", ".*\\.pad")
         .set("canal.retry.max.backoff.ms", "500")
         .set("value.converter", "org.apache.kafka.connect.json.JsonConverter")

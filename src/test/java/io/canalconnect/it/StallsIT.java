@@ -55,9 +55,7 @@ class StallsIT {
           });
       assertThat(pipeline.topic("t").read()).isEmpty();
 
-      pipeline.connector().stop();
-      pipeline.connector().update(Map.of("transforms", ""));
-      pipeline.connector().resume();
+      pipeline.connector().restartWith(Map.of("transforms", ""));
       pipeline.sql(Numbers.insert(0));
       assertThat(Numbers.through(pipeline, 0)).doesNotContain(1);
     }

@@ -13,12 +13,16 @@ import io.canalconnect.stack.Worker;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.parallel.ResourceLock;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
 
 /** A change that cannot be published truthfully stops the task, and nothing around it is lost. */
 class UnsafeChangesIT {
+  /** Every destination of a database sees every XA outcome. */
+  private static final String XA = "xa";
+
 
   @Alongside
   @ParameterizedTest(name = "{0}, {1}")
@@ -40,9 +44,9 @@ class UnsafeChangesIT {
           .contains(pipeline.name() + ".t", allowance, "unsafe.change.allow");
       assertThat(published(pipeline)).extracting(Numbers::id).containsExactly(1);
 
-      pipeline.connector().restart();
+      pipeline.connector().restartWith(Map.of());
       assertThat(pipeline.connector().awaitFailure()).contains(allowance);
-      goOn(pipeline, Map.of("unsafe.change.allow", allowance));
+      pipeline.connector().restartWith(Map.of("unsafe.change.allow", allowance));
       assertThat(Numbers.through(pipeline, 2)).containsExactly(1, 2);
     }
   }
@@ -64,7 +68,7 @@ class UnsafeChangesIT {
       assertThat(published(pipeline)).hasSize(2);
 
       canal.restartIn("UTC");
-      goOn(pipeline, Map.of("canal.time.zone", "UTC"));
+      pipeline.connector().restartWith(Map.of("canal.time.zone", "UTC"));
       Numbers.through(pipeline, 4);
       // The new zone changes the text of the replayed rows, so they may be repeated.
       assertThat(
@@ -82,6 +86,7 @@ class UnsafeChangesIT {
   @Alongside
   @ParameterizedTest(name = "{0}, restart: {1}")
   @CsvSource({"AT_LEAST_ONCE, false", "AT_LEAST_ONCE, true", "EXACTLY_ONCE, true"})
+  @ResourceLock(XA)
   void replayingTheTopicUndoesARolledBackXaTransaction(Mode mode, boolean restart) {
     try (Pipeline pipeline = mode.pipeline("xa").start()) {
       prepareAndRollBack(
@@ -97,6 +102,7 @@ class UnsafeChangesIT {
   @Alongside
   @ParameterizedTest
   @EnumSource
+  @ResourceLock(XA)
   void aPreparedTransactionOutlivesTheWorker(Mode mode) {
     try (Worker worker = mode.ownWorker().start();
         Pipeline pipeline = Numbers.in(Stack.pipeline("xa")).on(worker).start()) {
@@ -105,21 +111,29 @@ class UnsafeChangesIT {
   }
 
   @Alongside
+  @ResourceLock(XA)
   @Test
   void aRollbackOfUnknownRowsStopsTheTaskUntilItIsAllowed() {
-    // Canal filters no XA outcome, so on a shared database this would stop every connector.
-    try (Database database = Database.start();
-        Pipeline pipeline = Numbers.in(new Pipeline("xa", database));
-        Session xa = database.session()) {
-      prepare(pipeline, xa);
-      pipeline.start().sql(Numbers.insert(3));
-      xa.execute("XA ROLLBACK '" + pipeline.name() + "'");
+    try (Pipeline pipeline = Mode.AT_LEAST_ONCE.pipeline("xa").start()) {
+      rollBack(pipeline, Numbers.insert(10, Numbers.OVERFLOW, Numbers.PAD));
       pipeline.sql(Numbers.insert(4));
       assertThat(pipeline.connector().awaitFailure())
           .contains("XA transaction was rolled back", "xa_rollback");
 
-      goOn(pipeline, Map.of("unsafe.change.allow", "xa_rollback"));
-      assertThat(Numbers.through(pipeline, 4)).containsExactly(3, 4);
+      pipeline.connector().restartWith(Map.of("unsafe.change.allow", "xa_rollback"));
+      assertThat(Numbers.through(pipeline, 4)).hasSize(Numbers.OVERFLOW + 1);
+    }
+  }
+
+  @Alongside
+  @ResourceLock(XA)
+  @Test
+  void aRollbackInTablesThatCanalFiltersOutStopsNothing() {
+    try (Pipeline pipeline = Mode.AT_LEAST_ONCE.pipeline("xa").setInCanal("canal.instance.filter.query.dml", "true").start()) {
+      // Canal lets the markers of an empty transaction through only now and then.
+      rollBack(pipeline, "INSERT INTO stack.marker VALUES (0)");
+      rollBack(pipeline, "INSERT INTO stack.marker VALUES (0)");
+      assertThat(Numbers.through(pipeline.sql(Numbers.insert(1)), 1)).containsExactly(1);
     }
   }
 
@@ -144,10 +158,14 @@ class UnsafeChangesIT {
       assertThat(mode.worker().log())
           .contains("A row of table " + pipeline.name() + ".t has 900000 bytes");
 
-      goOn(pipeline, Map.of("producer.override.max.request.size", "4000000"));
+      pipeline.connector().restartWith(Map.of("producer.override.max.request.size", "4000000"));
       pipeline.sql(Numbers.insert(4));
       assertThat(Numbers.through(pipeline, 4)).endsWith(2, 3, 4).startsWith(1);
     }
+  }
+
+  private static void rollBack(Pipeline pipeline, String change) {
+    pipeline.sql("XA START 'x'", change, "XA END 'x'", "XA PREPARE 'x'", "XA ROLLBACK 'x'");
   }
 
   private static void prepareAndRollBack(Pipeline pipeline, Runnable between) {
@@ -175,13 +193,6 @@ class UnsafeChangesIT {
         "UPDATE t SET id = 10 WHERE id = 1",
         "XA END" + id,
         "XA PREPARE" + id);
-  }
-
-  /** Unlike an update of a running connector, this never shows the old failure afterwards. */
-  private static void goOn(Pipeline pipeline, Map<String, String> settings) {
-    pipeline.connector().stop();
-    pipeline.connector().update(settings);
-    pipeline.connector().resume();
   }
 
   private static List<Message> published(Pipeline pipeline) {

@@ -94,6 +94,14 @@ public record Connector(Rest rest, String name) implements AutoCloseable {
     }
   }
 
+  /** Unlike a plain restart or update, this never shows an earlier failure afterwards. */
+  public void restartWith(Map<String, String> changes) {
+    stop();
+    Wait.until("the tasks to go", () -> status().path("tasks").isEmpty());
+    update(changes);
+    resume();
+  }
+
   /** A list of {partition, offset}. */
   public JsonNode offsets() {
     return rest.call("GET", path("/offsets")).get("offsets");
