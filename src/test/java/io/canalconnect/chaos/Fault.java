@@ -24,8 +24,8 @@ enum Fault {
   FREEZE_DATABASE_LINK(7, (rig, random) -> freeze(rig.toDatabase, random)),
   KILL_WORKERS_AND_CANAL(
       4, (rig, random) -> killTogether(rig.plainWorker, rig.exactWorker, rig.canal)),
-  CUT_DATABASE_LINK(4, (rig, random) -> rig.toDatabase.cut()),
-  KILL_DATABASE(4, (rig, random) -> rig.database.killAndResume()),
+  CUT_DATABASE_LINK(4, (rig, random) -> rig.breakDatabaseLink(rig.toDatabase::cut)),
+  KILL_DATABASE(4, (rig, random) -> rig.breakDatabaseLink(rig.database::killAndResume)),
   KILL_BROKER(4, (rig, random) -> rig.broker.killAndResume());
 
   private final int share;

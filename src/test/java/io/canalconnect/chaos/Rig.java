@@ -7,6 +7,7 @@ import io.canalconnect.stack.Destination;
 import io.canalconnect.stack.Link;
 import io.canalconnect.stack.Plugin;
 import io.canalconnect.stack.Server;
+import io.canalconnect.stack.Unchecked;
 import io.canalconnect.stack.Worker;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -46,11 +47,29 @@ final class Rig implements AutoCloseable {
     broker = Broker.start(Map.of());
     CompletableFuture<Worker> exact = inBackground(() -> exactWorker().start());
     plainWorker = worker().set("offset.flush.interval.ms", "5000").start();
-    canal = Canal.builder().start();
+    canal = Canal.builder().set("canal.instance.parser.parallel", Boolean.toString(compresses())).start();
     exactWorker = exact.join();
     database = starting.join();
     toCanal = new Link(canal);
     toDatabase = new Link(database);
+  }
+
+  /** Only Canal's parallel parser reads compressed transactions. */
+  private boolean compresses() {
+    return Database.MYSQL && variant == Variant.GTID;
+  }
+
+  /**
+   * Canal's parallel parser skips changes without a trace if it loses the database while it is busy,
+   * so it gets time to finish what it has. The binlog still breaks off anywhere.
+   */
+  void breakDatabaseLink(Runnable fault) {
+    if (compresses()) {
+      toDatabase.freeze();
+      Unchecked.run(() -> Thread.sleep(3_000));
+    }
+    fault.run();
+    toDatabase.thaw();
   }
 
   static <T> CompletableFuture<T> inBackground(Supplier<T> work) {

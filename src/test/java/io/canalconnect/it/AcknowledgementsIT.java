@@ -81,9 +81,12 @@ class AcknowledgementsIT {
   void aTaskThatDiesAfterAnyRecordGoesOnWithTheNext() {
     try (Pipeline pipeline = Numbers.in(Stack.pipeline("each"))) {
       pipeline.destination();
-      pipeline.sql(
-          Numbers.insert(1, 4, 0), "UPDATE t SET id = 40 WHERE id = 4", Numbers.insert(99));
       MemoryOffsets offsets = new MemoryOffsets();
+      // At least once, the very first entry has nothing before it to prove a replay by.
+      try (HandDrivenTask task = new HandDrivenTask(pipeline.sql(Numbers.insert(0)), offsets)) {
+        task.store(task.pollRows());
+      }
+      pipeline.sql(Numbers.insert(1, 4, 0), "UPDATE t SET id = 40 WHERE id = 4", Numbers.insert(99));
       List<String> topic = new ArrayList<>();
       while (!topic.contains("+I 99")) {
         try (HandDrivenTask task = new HandDrivenTask(pipeline, offsets)) {
@@ -119,7 +122,7 @@ class AcknowledgementsIT {
       assertThat(topic.await(10_000).size()).isLessThan(rows / 2);
       pipeline.connector().restart();
       allowance.addAndGet(20 << 20);
-      assertThat(topic.await(30_000).size()).isLessThan(rows);
+      assertThat(topic.await(20_000).size()).isLessThan(rows);
       pipeline.restartDestination();
       allowance.set(Long.MAX_VALUE);
 

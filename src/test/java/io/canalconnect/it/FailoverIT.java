@@ -70,7 +70,10 @@ class FailoverIT {
     try (Database primary = Database.start();
         Database replica = Database.start()) {
       // Canal goes back in time, and needs a transaction from before then.
-      replica.execute("INSERT INTO stack.marker VALUES (0)", "INSERT INTO stack.marker VALUES (0)", "DO SLEEP(4)");
+      replica.execute(
+          "INSERT INTO stack.marker VALUES (0)",
+          "INSERT INTO stack.marker VALUES (0)",
+          "DO SLEEP(4)");
       primary.execute("FLUSH LOGS", "FLUSH LOGS", "FLUSH LOGS");
       replica.replicate(primary);
       try (Pipeline pipeline =
@@ -89,7 +92,8 @@ class FailoverIT {
             Numbers.insert(5));
 
         pipeline
-            .setInCanal("canal.instance.fallbackIntervalInSeconds", "2").setInCanal("canal.instance.master.address", replica.address())
+            .setInCanal("canal.instance.fallbackIntervalInSeconds", "2")
+            .setInCanal("canal.instance.master.address", replica.address())
             .restartDestination();
         promoted.execute("DO SLEEP(1)", "UPDATE t SET id = 6 WHERE id = 3");
         assertThat(Numbers.replayedThrough(pipeline, 6)).containsExactly(2, 4, 5, 6);

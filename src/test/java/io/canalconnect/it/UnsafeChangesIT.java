@@ -4,7 +4,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.canalconnect.stack.Alongside;
 import io.canalconnect.stack.Canal;
-import io.canalconnect.stack.Database;
 import io.canalconnect.stack.Message;
 import io.canalconnect.stack.Pipeline;
 import io.canalconnect.stack.Session;
@@ -22,7 +21,6 @@ import org.junit.jupiter.params.provider.EnumSource;
 class UnsafeChangesIT {
   /** Every destination of a database sees every XA outcome. */
   private static final String XA = "xa";
-
 
   @Alongside
   @ParameterizedTest(name = "{0}, {1}")
@@ -129,7 +127,11 @@ class UnsafeChangesIT {
   @ResourceLock(XA)
   @Test
   void aRollbackInTablesThatCanalFiltersOutStopsNothing() {
-    try (Pipeline pipeline = Mode.AT_LEAST_ONCE.pipeline("xa").setInCanal("canal.instance.filter.query.dml", "true").start()) {
+    try (Pipeline pipeline =
+        Mode.AT_LEAST_ONCE
+            .pipeline("xa")
+            .setInCanal("canal.instance.filter.query.dml", "true")
+            .start()) {
       // Canal lets the markers of an empty transaction through only now and then.
       rollBack(pipeline, "INSERT INTO stack.marker VALUES (0)");
       rollBack(pipeline, "INSERT INTO stack.marker VALUES (0)");

@@ -1,0 +1,70 @@
+package io.canalconnect.delivery;
+
+import com.fasterxml.jackson.core.type.TypeReference;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import io.canalconnect.change.Position;
+import io.canalconnect.delivery.Progress.Rung;
+import io.canalconnect.stack.Unchecked;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+/** Offsets of format version 1 lie in users' clusters. These texts must never change. */
+class StoredOffsetsTest {
+  private static final String OFFSET =
+      """
+      {"version":1,"sequence":42,"server_id":7,"file":"binlog.000002","pos":1234,"gtid":"0-7-99",
+       "ts_ms":1700000000000,"seal":"969916b8","newest_ts_ms":1700000001000,"open":true,"misnamed_ts_ms":0,
+       "held":true,"exact":false,"batch":5,"end_file":"binlog.000002","end_pos":1000,
+       "marks":"binlog.000001:__________8AAAACAAAAAA==/binlog.000002:AAAAAAAAAAP____8AAAABQ==",
+       "partial":"ffffffffffffff00:300000001",
+       "state":"H4sIAAAAAAACA6tWSlKyyivNydFRSlayUnq2YYtSLQCFPr1rFAAAAA=="}
+      """;
+  private static final String BUCKET =
+      """
+      {"version":1,"state":"H4sIAAAAAAACA6tWSlSyUkrLzElNUdJRSgKyU4ryCwpSUxSKM/OSU5VqAQktI8IhAAAA"}
+      """;
+
+  private final MemoryOffsets offsets = new MemoryOffsets();
+  private final OffsetStore store = new OffsetStore("example", offsets);
+
+  @Test
+  void anOffsetAndABucketOfVersionOneOpen() {
+    offsets.store(Map.of("destination", "example"), fields(OFFSET));
+    offsets.store(Map.of("destination", "example", "bucket", "97"), fields(BUCKET));
+
+    Offset offset = store.readOffset();
+    Progress progress = offset.progress();
+    assertThat(progress.position()).isEqualTo(new Position(7, "binlog.000002", 1234, "0-7-99", 1_700_000_000_000L));
+    assertThat(progress.ladder()).containsExactly(new Rung(new Mark(-1, 2, 0), 42, "binlog.000001"));
+    assertThat(progress.last()).isEqualTo(new Rung(new Mark(3, -4, 5), 42, "binlog.000002"));
+    assertThat(offset.partial()).isEqualTo(new Offset.Partial(-256, (3L << 32) | 1));
+
+    Journal journal = store.readJournal(offset);
+    assertThat(journal.keys("")).containsExactly("a", "c");
+    assertThat(List.of(journal.get("a"), journal.get("c"))).containsExactly("filed", "水");
+  }
+
+  @Test
+  void itIsWrittenBackAsItWasAndCanBeRestored() {
+    Map<String, Object> stored = fields(OFFSET);
+    OffsetStore.checkAlteration(store.partition(), stored, List.of("example"));
+    offsets.store(store.partition(), Offset.parse(stored));
+
+    // Compressed text depends on the compressor.
+    stored.remove("state");
+    assertThat(offsets.offset(store.partition())).containsAllEntriesOf(stored).containsKey("state");
+  }
+
+  @Test
+  void aLaterVersionIsRefused() {
+    offsets.store(store.partition(), fields(OFFSET.replace("\"version\":1", "\"version\":2")));
+    assertThatThrownBy(store::readOffset).hasMessageContainingAll("format version 2", "Run the release that wrote it");
+  }
+
+  private static Map<String, Object> fields(String json) {
+    return Unchecked.get(() -> new ObjectMapper().readValue(json, new TypeReference<Map<String, Object>>() {}));
+  }
+}
