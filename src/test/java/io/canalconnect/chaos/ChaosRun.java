@@ -71,8 +71,8 @@ final class ChaosRun implements AutoCloseable {
             .collect(Collectors.groupingBy(fault -> fault, TreeMap::new, Collectors.counting())),
         caughtUp,
         workload.committed.changes(),
-        operator.interventions.size(),
-        operator.interventions);
+        rig.interventions.size(),
+        rig.interventions);
   }
 
   void keepOnly(Lane kept) {

@@ -17,13 +17,13 @@ import java.util.stream.Stream;
  */
 enum Fault {
   CUT_CANAL_LINK(30, (rig, random) -> rig.toCanal.cut()),
-  KILL_CANAL(11, (rig, random) -> rig.canal.killAndResume()),
+  KILL_CANAL(11, (rig, random) -> rig.killAndResume(rig.canal)),
   FREEZE_CANAL_LINK(17, (rig, random) -> freeze(rig.toCanal, random)),
   RESTART_TASKS(12, (rig, random) -> rig.lanes.forEach(lane -> lane.connector.restart())),
-  KILL_WORKERS(7, (rig, random) -> killTogether(rig.plainWorker, rig.exactWorker)),
+  KILL_WORKERS(7, (rig, random) -> rig.killAndResume(rig.plainWorker, rig.exactWorker)),
   FREEZE_DATABASE_LINK(7, (rig, random) -> freeze(rig.toDatabase, random)),
   KILL_WORKERS_AND_CANAL(
-      4, (rig, random) -> killTogether(rig.plainWorker, rig.exactWorker, rig.canal)),
+      4, (rig, random) -> rig.killAndResume(rig.plainWorker, rig.exactWorker, rig.canal)),
   CUT_DATABASE_LINK(4, (rig, random) -> rig.breakDatabaseLink(rig.toDatabase::cut)),
   KILL_DATABASE(4, (rig, random) -> rig.breakDatabaseLink(rig.database::killAndResume)),
   KILL_BROKER(4, (rig, random) -> rig.broker.killAndResume());
@@ -65,17 +65,4 @@ enum Fault {
     link.thaw();
   }
 
-  private static void killTogether(Server... servers) {
-    Stream.of(servers).forEach(server -> server.process().destroyForcibly());
-    Stream.of(servers)
-        .map(
-            server ->
-                Rig.inBackground(
-                    () -> {
-                      server.killAndResume();
-                      return server;
-                    }))
-        .toList()
-        .forEach(CompletableFuture::join);
-  }
 }

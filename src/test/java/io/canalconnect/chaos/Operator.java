@@ -15,7 +15,6 @@ final class Operator {
   /** The database's answer to a position that Canal took down under a stale binlog name. */
   private static final String BAD_POSITION = "errno = 1236";
 
-  final List<String> interventions = new ArrayList<>();
   private final Rig rig;
 
   Operator(Rig rig) {
@@ -51,7 +50,7 @@ final class Operator {
   private void restartIfConnectFailed(Lane lane) {
     for (String trace : lane.connector.status().findValuesAsText("trace")) {
       assertThat(trace).as("the failure of " + lane.name).doesNotContain("io.canalconnect");
-      note(
+      rig.note(
           "restarted "
               + lane.name
               + ", which Connect failed: "
@@ -64,13 +63,9 @@ final class Operator {
   private void restartCanalIfStuck() {
     String log = rig.canal.log();
     if (log.indexOf(BAD_POSITION, log.lastIndexOf("## listening")) >= 0) {
-      note("restarted Canal, whose position the database refused");
-      rig.canal.killAndResume();
+      rig.note("restarted Canal, whose position the database refused");
+      rig.killAndResume(rig.canal);
     }
   }
 
-  private void note(String intervention) {
-    interventions.add(intervention);
-    System.out.println("  operator " + intervention);
-  }
 }

@@ -9,6 +9,10 @@ import io.canalconnect.stack.Plugin;
 import io.canalconnect.stack.Server;
 import io.canalconnect.stack.Unchecked;
 import io.canalconnect.stack.Worker;
+import io.canalconnect.stack.Wait;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.concurrent.Executor;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -23,6 +27,7 @@ import java.util.stream.Stream;
  */
 final class Rig implements AutoCloseable {
   static final int CANAL_TIMEOUT_MILLIS = 2_000;
+  static final Executor OWN_THREAD = work -> new Thread(work).start();
 
   /** How the database logs and Canal reads. */
   enum Variant {
@@ -39,15 +44,22 @@ final class Rig implements AutoCloseable {
   final Link toCanal;
   final Link toDatabase;
   final List<Lane> lanes = new ArrayList<>();
+
+  /** What an operator had to do. */
+  final List<String> interventions = new ArrayList<>();
+
   private final Variant variant;
 
   Rig(Variant variant) {
     this.variant = variant;
-    CompletableFuture<Database> starting = inBackground(() -> startDatabase(variant));
+    CompletableFuture<Database> starting = CompletableFuture.supplyAsync(() -> startDatabase(variant), OWN_THREAD);
     broker = Broker.start(Map.of());
-    CompletableFuture<Worker> exact = inBackground(() -> exactWorker().start());
+    CompletableFuture<Worker> exact = CompletableFuture.supplyAsync(exactWorker()::start, OWN_THREAD);
     plainWorker = worker().set("offset.flush.interval.ms", "5000").start();
-    canal = Canal.builder().set("canal.instance.parser.parallel", Boolean.toString(compresses())).start();
+    canal =
+        Canal.builder()
+            .set("canal.instance.parser.parallel", Boolean.toString(compresses()))
+            .start();
     exactWorker = exact.join();
     database = starting.join();
     toCanal = new Link(canal);
@@ -60,8 +72,8 @@ final class Rig implements AutoCloseable {
   }
 
   /**
-   * Canal's parallel parser skips changes without a trace if it loses the database while it is busy,
-   * so it gets time to finish what it has. The binlog still breaks off anywhere.
+   * Canal's parallel parser skips changes without a trace if it loses the database while it is
+   * busy, so it gets time to finish what it has. The binlog still breaks off anywhere.
    */
   void breakDatabaseLink(Runnable fault) {
     if (compresses()) {
@@ -72,8 +84,32 @@ final class Rig implements AutoCloseable {
     toDatabase.thaw();
   }
 
-  static <T> CompletableFuture<T> inBackground(Supplier<T> work) {
-    return CompletableFuture.supplyAsync(work, task -> new Thread(task).start());
+  /** Canal overwrites its cursor in place, so a kill can leave the file empty; then a backup is restored. */
+  void killAndResume(Server... servers) {
+    Map<Path, String> backups = new HashMap<>();
+    for (Lane lane : lanes) {
+      Path file = lane.destination.cursorFile();
+      Wait.until("a whole " + file, () -> backups.compute(file, (path, old) -> read(path)).endsWith("}"));
+    }
+    Stream.of(servers).forEach(server -> server.process().destroyForcibly());
+    Stream.of(servers).forEach(Server::kill);
+    backups.forEach(
+        (file, backup) -> {
+          if (!canal.isRunning() && read(file).isEmpty()) {
+            Unchecked.run(() -> Files.writeString(file, backup));
+            note("restored the cursor of " + file.getParent().getFileName() + ", which Canal left empty");
+          }
+        });
+    Stream.of(servers).map(server -> CompletableFuture.runAsync(server::resume, OWN_THREAD)).toList().forEach(CompletableFuture::join);
+  }
+
+  void note(String intervention) {
+    interventions.add(intervention);
+    System.out.println("  operator " + intervention);
+  }
+
+  private static String read(Path file) {
+    return Unchecked.get(() -> Files.readString(file));
   }
 
   private static Database startDatabase(Variant variant) {

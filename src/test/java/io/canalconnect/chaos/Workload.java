@@ -124,6 +124,6 @@ final class Workload {
                 }
               }
             },
-            task -> new Thread(task, "workload").start()));
+            Rig.OWN_THREAD));
   }
 }

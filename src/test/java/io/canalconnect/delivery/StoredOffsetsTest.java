@@ -1,5 +1,8 @@
 package io.canalconnect.delivery;
 
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
 import com.fasterxml.jackson.core.type.TypeReference;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import io.canalconnect.change.Position;
@@ -8,8 +11,6 @@ import io.canalconnect.stack.Unchecked;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 /** Offsets of format version 1 lie in users' clusters. These texts must never change. */
 class StoredOffsetsTest {
@@ -37,8 +38,10 @@ class StoredOffsetsTest {
 
     Offset offset = store.readOffset();
     Progress progress = offset.progress();
-    assertThat(progress.position()).isEqualTo(new Position(7, "binlog.000002", 1234, "0-7-99", 1_700_000_000_000L));
-    assertThat(progress.ladder()).containsExactly(new Rung(new Mark(-1, 2, 0), 42, "binlog.000001"));
+    assertThat(progress.position())
+        .isEqualTo(new Position(7, "binlog.000002", 1234, "0-7-99", 1_700_000_000_000L));
+    assertThat(progress.ladder())
+        .containsExactly(new Rung(new Mark(-1, 2, 0), 42, "binlog.000001"));
     assertThat(progress.last()).isEqualTo(new Rung(new Mark(3, -4, 5), 42, "binlog.000002"));
     assertThat(offset.partial()).isEqualTo(new Offset.Partial(-256, (3L << 32) | 1));
 
@@ -61,10 +64,12 @@ class StoredOffsetsTest {
   @Test
   void aLaterVersionIsRefused() {
     offsets.store(store.partition(), fields(OFFSET.replace("\"version\":1", "\"version\":2")));
-    assertThatThrownBy(store::readOffset).hasMessageContainingAll("format version 2", "Run the release that wrote it");
+    assertThatThrownBy(store::readOffset)
+        .hasMessageContainingAll("format version 2", "Run the release that wrote it");
   }
 
   private static Map<String, Object> fields(String json) {
-    return Unchecked.get(() -> new ObjectMapper().readValue(json, new TypeReference<Map<String, Object>>() {}));
+    return Unchecked.get(
+        () -> new ObjectMapper().readValue(json, new TypeReference<Map<String, Object>>() {}));
   }
 }

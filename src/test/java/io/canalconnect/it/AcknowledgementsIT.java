@@ -86,7 +86,8 @@ class AcknowledgementsIT {
       try (HandDrivenTask task = new HandDrivenTask(pipeline.sql(Numbers.insert(0)), offsets)) {
         task.store(task.pollRows());
       }
-      pipeline.sql(Numbers.insert(1, 4, 0), "UPDATE t SET id = 40 WHERE id = 4", Numbers.insert(99));
+      pipeline.sql(
+          Numbers.insert(1, 4, 0), "UPDATE t SET id = 40 WHERE id = 4", Numbers.insert(99));
       List<String> topic = new ArrayList<>();
       while (!topic.contains("+I 99")) {
         try (HandDrivenTask task = new HandDrivenTask(pipeline, offsets)) {

@@ -46,7 +46,8 @@ public record Rest(String url) {
         "the rebalance that holds up " + path,
         () -> {
           last.set(Unchecked.get(() -> CLIENT.send(request, HttpResponse.BodyHandlers.ofString())));
-          return last.get().statusCode() != 409 || last.get().body().contains("already exists");
+          String answer = last.get().body();
+          return last.get().statusCode() == 409 ? answer.contains("already exists") : !answer.contains("a rebalance is expected");
         });
     HttpResponse<String> response = last.get();
     if (response.statusCode() >= 400) {
