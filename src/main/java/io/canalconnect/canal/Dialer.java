@@ -123,7 +123,6 @@ final class Dialer {
         new CanalConnection(socket, address, destination, settings, settings.timeoutMillis);
     connection.logIn();
     connection.subscribe();
-    connection.rollBack();
     everServed = true;
     // Each server may have its own cursor, so stay with this one for as long as it answers.
     Collections.rotate(servers, -Math.max(0, servers.indexOf(address)));

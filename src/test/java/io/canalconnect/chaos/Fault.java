@@ -1,16 +1,13 @@
 package io.canalconnect.chaos;
 
 import io.canalconnect.stack.Link;
-import io.canalconnect.stack.Server;
 import io.canalconnect.stack.Unchecked;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Random;
 import java.util.Set;
-import java.util.concurrent.CompletableFuture;
 import java.util.function.BiConsumer;
-import java.util.stream.Stream;
 
 /**
  * What goes wrong, and how often in a hundred faults. Those that cost least time come most often.
@@ -64,5 +61,4 @@ enum Fault {
     Unchecked.run(() -> Thread.sleep(millis));
     link.thaw();
   }
-
 }

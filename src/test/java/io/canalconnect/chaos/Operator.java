@@ -3,9 +3,7 @@ package io.canalconnect.chaos;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.canalconnect.stack.Wait;
-import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Predicate;
@@ -67,5 +65,4 @@ final class Operator {
       rig.killAndResume(rig.canal);
     }
   }
-
 }

@@ -8,17 +8,16 @@ import io.canalconnect.stack.Link;
 import io.canalconnect.stack.Plugin;
 import io.canalconnect.stack.Server;
 import io.canalconnect.stack.Unchecked;
-import io.canalconnect.stack.Worker;
 import io.canalconnect.stack.Wait;
+import io.canalconnect.stack.Worker;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.concurrent.Executor;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.Supplier;
+import java.util.concurrent.Executor;
 import java.util.stream.Stream;
 
 /**
@@ -52,9 +51,11 @@ final class Rig implements AutoCloseable {
 
   Rig(Variant variant) {
     this.variant = variant;
-    CompletableFuture<Database> starting = CompletableFuture.supplyAsync(() -> startDatabase(variant), OWN_THREAD);
+    CompletableFuture<Database> starting =
+        CompletableFuture.supplyAsync(() -> startDatabase(variant), OWN_THREAD);
     broker = Broker.start(Map.of());
-    CompletableFuture<Worker> exact = CompletableFuture.supplyAsync(exactWorker()::start, OWN_THREAD);
+    CompletableFuture<Worker> exact =
+        CompletableFuture.supplyAsync(exactWorker()::start, OWN_THREAD);
     plainWorker = worker().set("offset.flush.interval.ms", "5000").start();
     canal =
         Canal.builder()
@@ -84,12 +85,16 @@ final class Rig implements AutoCloseable {
     toDatabase.thaw();
   }
 
-  /** Canal overwrites its cursor in place, so a kill can leave the file empty; then a backup is restored. */
+  /**
+   * Canal overwrites its cursor in place, so a kill can leave the file empty; then a backup is
+   * restored.
+   */
   void killAndResume(Server... servers) {
     Map<Path, String> backups = new HashMap<>();
     for (Lane lane : lanes) {
       Path file = lane.destination.cursorFile();
-      Wait.until("a whole " + file, () -> backups.compute(file, (path, old) -> read(path)).endsWith("}"));
+      Wait.until(
+          "a whole " + file, () -> backups.compute(file, (path, old) -> read(path)).endsWith("}"));
     }
     Stream.of(servers).forEach(server -> server.process().destroyForcibly());
     Stream.of(servers).forEach(Server::kill);
@@ -97,10 +102,16 @@ final class Rig implements AutoCloseable {
         (file, backup) -> {
           if (!canal.isRunning() && read(file).isEmpty()) {
             Unchecked.run(() -> Files.writeString(file, backup));
-            note("restored the cursor of " + file.getParent().getFileName() + ", which Canal left empty");
+            note(
+                "restored the cursor of "
+                    + file.getParent().getFileName()
+                    + ", which Canal left empty");
           }
         });
-    Stream.of(servers).map(server -> CompletableFuture.runAsync(server::resume, OWN_THREAD)).toList().forEach(CompletableFuture::join);
+    Stream.of(servers)
+        .map(server -> CompletableFuture.runAsync(server::resume, OWN_THREAD))
+        .toList()
+        .forEach(CompletableFuture::join);
   }
 
   void note(String intervention) {

@@ -47,7 +47,9 @@ public record Rest(String url) {
         () -> {
           last.set(Unchecked.get(() -> CLIENT.send(request, HttpResponse.BodyHandlers.ofString())));
           String answer = last.get().body();
-          return last.get().statusCode() == 409 ? answer.contains("already exists") : !answer.contains("a rebalance is expected");
+          return last.get().statusCode() == 409
+              ? answer.contains("already exists")
+              : !answer.contains("a rebalance is expected");
         });
     HttpResponse<String> response = last.get();
     if (response.statusCode() >= 400) {
