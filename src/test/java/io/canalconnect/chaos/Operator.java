@@ -2,16 +2,22 @@ package io.canalconnect.chaos;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.canalconnect.stack.Unchecked;
 import io.canalconnect.stack.Wait;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Predicate;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 
 /** Waits for changes to flow, and steps in where something other than the connector needs it. */
 final class Operator {
   /** The database's answer to a position that Canal took down under a stale binlog name. */
-  private static final String BAD_POSITION = "errno = 1236";
+  private static final Pattern BAD_POSITION =
+      Pattern.compile("errno = 1236.*the first event 'binlog\\.(\\d+)' at (\\d+)");
 
   private final Rig rig;
 
@@ -57,12 +63,30 @@ final class Operator {
     }
   }
 
-  /** The stored cursor is sound, since the connector acknowledges no such position. */
+  /**
+   * The stored cursor is usually sound, since the connector avoids acknowledging such a position.
+   * Before a transaction that fills Canal's buffer it has to, and the cursor needs the right name.
+   */
   private void restartCanalIfStuck() {
     String log = rig.canal.log();
-    if (log.indexOf(BAD_POSITION, log.lastIndexOf("## listening")) >= 0) {
-      rig.note("restarted Canal, whose position the database refused");
-      rig.killAndResume(rig.canal);
+    Matcher refusal = BAD_POSITION.matcher(log);
+    if (!refusal.find(log.lastIndexOf("## listening"))) {
+      return;
     }
+    int file = Integer.parseInt(refusal.group(1));
+    String place = "\"binlog.%06d\",\"position\":%s,";
+    String refused = place.formatted(file, refusal.group(2));
+    String meant = place.formatted(file + 1, refusal.group(2));
+    rig.note("restarted Canal, whose position the database refused");
+    rig.kill(rig.canal);
+    for (Lane lane : rig.lanes) {
+      Path cursor = lane.destination.cursorFile();
+      String stored = Rig.read(cursor);
+      if (stored.contains(refused)) {
+        Unchecked.run(() -> Files.writeString(cursor, stored.replace(refused, meant)));
+        rig.note("corrected the binlog name in the cursor of " + lane.name);
+      }
+    }
+    rig.canal.resume();
   }
 }

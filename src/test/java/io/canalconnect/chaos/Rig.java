@@ -89,7 +89,7 @@ final class Rig implements AutoCloseable {
    * Canal overwrites its cursor in place, so a kill can leave the file empty; then a backup is
    * restored.
    */
-  void killAndResume(Server... servers) {
+  void kill(Server... servers) {
     Map<Path, String> backups = new HashMap<>();
     for (Lane lane : lanes) {
       Path file = lane.destination.cursorFile();
@@ -108,6 +108,10 @@ final class Rig implements AutoCloseable {
                     + ", which Canal left empty");
           }
         });
+  }
+
+  void killAndResume(Server... servers) {
+    kill(servers);
     Stream.of(servers)
         .map(server -> CompletableFuture.runAsync(server::resume, OWN_THREAD))
         .toList()
@@ -119,7 +123,7 @@ final class Rig implements AutoCloseable {
     System.out.println("  operator " + intervention);
   }
 
-  private static String read(Path file) {
+  static String read(Path file) {
     return Unchecked.get(() -> Files.readString(file));
   }
 
