@@ -78,7 +78,9 @@ public final class Delivery {
             store.destination(),
             stored,
             ledger,
-            outbox::isTransactional,
+            // The first batch comes before any confirmation, and a rewind would split a
+            // transaction.
+            () -> wholeTransactions || outbox.isTransactional(),
             backlog::add,
             this::recall);
     if (stored.exact()) {
