@@ -112,11 +112,18 @@ final class Workload {
     switch (random.nextInt(destroys ? 17 : 13)) {
       case 0, 1 -> ddl(alter + "ADD " + define(fresh) + " AFTER " + name);
       case 2 -> ddl(alter + "RENAME COLUMN " + name + " TO " + fresh);
-      case 3 ->
+      case 3 -> {
+        // Canal loses track of a swap, and would then read bytes as text.
+        if (free.stream()
+            .noneMatch(
+                each ->
+                    List.of(name, other).contains(each.get(0)) && each.get(1).contains("binary"))) {
           ddl(
               alter
                   + "RENAME COLUMN %1$s TO %2$s, RENAME COLUMN %2$s TO %1$s"
                       .formatted(name, other));
+        }
+      }
       case 4 -> ddl(alter + "DROP " + name + (free.size() > 2 ? "" : ", ADD " + define(fresh)));
       case 5 -> ddl(alter + "DROP " + name + ", ADD " + define(name));
       case 6, 7 ->
