@@ -115,7 +115,7 @@ abstract class CanalFormat implements Format {
     return new TableLayout(version, settings, settings.types::of, types::of);
   }
 
-  static List<Column> columns(TableLayout layout) {
+  final List<Column> columns(TableLayout layout) {
     return layout.valueColumns.stream()
         .map(column -> column(layout.version, column.place()))
         .toList();
@@ -146,9 +146,11 @@ abstract class CanalFormat implements Format {
     return (position.gtid().isEmpty() ? header : header.setGtid(position.gtid())).build();
   }
 
-  private static Column column(TableVersion version, int place) {
+  private Column column(TableVersion version, int place) {
     TableShape.Column sent = version.shape().columns().get(place);
     boolean masked = version.columns().get(place).masked();
+    // The DTS dialect decodes such text, and its blobs are hex.
+    boolean textAsBytes = sent.textAsBytes() && settings.dialect == CanalTypes.Dialect.CANAL;
     return new Column(
         place,
         sent.index(),
@@ -157,7 +159,7 @@ abstract class CanalFormat implements Format {
         sent.key(),
         masked
             ? SqlType.of(ColumnType.parse(MASKED_TYPE), false)
-            : SqlType.of(version.columns().get(place).type(), sent.textAsBytes()));
+            : SqlType.of(version.columns().get(place).type(), textAsBytes));
   }
 
   private static Message withValue(

@@ -13,6 +13,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.function.IntFunction;
 import java.util.function.Predicate;
 import java.util.function.ToIntFunction;
 import java.util.regex.Matcher;
@@ -124,8 +125,8 @@ final class CanalRouting {
     return hashes.isEmpty() ? partition : 0;
   }
 
-  /** From Canal's text of a row to its partition. */
-  ToIntFunction<@Nullable String[]> partitioner(TableShape shape, String topic) {
+  /** From a row's text at each place to its partition. */
+  ToIntFunction<IntFunction<@Nullable String>> partitioner(TableShape shape, String topic) {
     TableId table = shape.table();
     Rule rule = first(hashes, table.toString()).orElse(null);
     if (rule == null) {
@@ -140,7 +141,7 @@ final class CanalRouting {
     return texts -> {
       int hash = start;
       for (int place : places) {
-        hash ^= Objects.hashCode(texts[place]);
+        hash ^= Objects.hashCode(texts.apply(place));
       }
       return Math.abs(hash % partitions);
     };

@@ -15,6 +15,7 @@ import java.time.DateTimeException;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
+import java.util.function.IntFunction;
 import java.util.function.ToIntFunction;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -23,6 +24,7 @@ import org.apache.kafka.connect.data.Field;
 import org.apache.kafka.connect.data.Schema;
 import org.apache.kafka.connect.data.SchemaBuilder;
 import org.apache.kafka.connect.data.Struct;
+import org.apache.kafka.connect.data.Timestamp;
 import org.apache.kafka.connect.errors.ConnectException;
 import org.jspecify.annotations.Nullable;
 
@@ -74,7 +76,7 @@ final class TableLayout {
   private final List<Column> keyColumns;
   private final List<Column> readColumns;
   private final int slots;
-  private final @Nullable ToIntFunction<@Nullable String[]> partitioner;
+  private final @Nullable ToIntFunction<IntFunction<@Nullable String>> partitioner;
 
   TableLayout(TableVersion version, FormatSettings settings, Types types) {
     this(version, settings, types, null);
@@ -125,7 +127,21 @@ final class TableLayout {
 
   /** Null leaves the choice to the producer. */
   @Nullable Integer partition(Values row) {
-    return partitioner == null ? null : partitioner.applyAsInt(row.texts);
+    return partitioner == null ? null : partitioner.applyAsInt(place -> textToHash(row, place));
+  }
+
+  /** Canal's hash has no secret, so a partition would tell of a value that the record hides. */
+  private @Nullable String textToHash(Values row, int place) {
+    TableVersion.Column known = version.columns().get(place);
+    if (!known.masked() && !known.excluded()) {
+      return row.texts[place];
+    }
+    for (Column column : readColumns) {
+      if (column.place == place) {
+        return known.masked() ? (String) row.values[column.slot] : row.texts[place];
+      }
+    }
+    return null;
   }
 
   /** Starts a named struct of the columns. */
@@ -208,14 +224,8 @@ final class TableLayout {
 
   private Schema keySchema() {
     SchemaBuilder key = struct("Key", keyColumns);
-    for (Field field : key.fields()) {
-      if (settings.printsKeys
-          && field.schema().type() == Schema.Type.BYTES
-          && !Decimal.LOGICAL_NAME.equals(field.schema().name())) {
-        throw new ConnectException(
-            "StringConverter cannot carry binary key column %s of table %s. Set key.converter to JsonConverter; Canal still holds the change."
-                .formatted(field.name(), version.shape().table()));
-      }
+    if (settings.printsKeys) {
+      keyColumns.forEach(this::checkPrintable);
     }
     if (target.origin() != null) {
       if (key.field(ORIGIN_FIELD) != null) {
@@ -226,6 +236,22 @@ final class TableLayout {
       key.field(ORIGIN_FIELD, Schema.STRING_SCHEMA);
     }
     return key.build();
+  }
+
+  /** A struct's text has an address for bytes, and drops a timestamp's milliseconds. */
+  private void checkPrintable(Column column) {
+    Schema schema = column.schema();
+    boolean binary =
+        schema.type() == Schema.Type.STRUCT
+            || (schema.type() == Schema.Type.BYTES && !Decimal.LOGICAL_NAME.equals(schema.name()));
+    if (binary
+        || (Timestamp.LOGICAL_NAME.equals(schema.name())
+            && version.columns().get(column.place).type().length() > 0)) {
+      throw new ConnectException(
+          "StringConverter cannot carry %s key column %s of table %s. Set key.converter to JsonConverter; Canal still holds the change."
+              .formatted(
+                  binary ? "binary" : "the milliseconds of", column.name, version.shape().table()));
+    }
   }
 
   private @Nullable Object readValue(Column column, @Nullable String text) {

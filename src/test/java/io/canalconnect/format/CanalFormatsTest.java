@@ -5,12 +5,17 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.alibaba.otter.canal.protocol.CanalEntry;
 import com.alibaba.otter.canal.protocol.CanalPacket;
+import com.fasterxml.jackson.databind.JsonNode;
 import io.canalconnect.change.Message;
 import io.canalconnect.stack.Json;
 import io.canalconnect.stack.Unchecked;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.sql.Types;
 import java.util.List;
+import org.apache.kafka.connect.data.Struct;
 import org.junit.jupiter.api.Test;
 
 /** Where the Canal formats have no message of Canal's to be compared with. */
@@ -34,6 +39,41 @@ class CanalFormatsTest {
   void aMaskedColumnIsDescribedAsText() {
     assertThat(Table.of("n int masked", JSON).insert("1").values().get(0))
         .contains("'mysqlType':{'n':'varchar(64)'}", "'sqlType':{'n':12}");
+  }
+
+  @Test
+  void aPartitionTellsNothingOfAHiddenValue() {
+    for (String format : List.of(JSON, PROTOBUF)) {
+      Message masked = hashed("n text key masked", format);
+      assertThat(masked.partition())
+          .isEqualTo(Math.abs(((Struct) masked.key()).get("n").hashCode() % 1000));
+      assertThat(hashed("n text excluded", format).partition()).isZero();
+      // The key shows this value anyway.
+      assertThat(hashed("n text key excluded", format).partition()).isEqualTo("f".hashCode());
+    }
+  }
+
+  @Test
+  void theTakeoverRecipeCreatesEveryPartitionThatItHashesOver() throws IOException {
+    JsonNode recipe =
+        Json.parse(Files.readString(Path.of("config/recipes/canal-kafka-mode.json"))).get("config");
+    assertThat(recipe.get("topic.creation.default.partitions").asInt())
+        .isEqualTo(recipe.get("canal.mq.partitionsNum").asInt());
+  }
+
+  @Test
+  void dtsDoesNotCallDecodedTextABlob() throws IOException {
+    Message message =
+        Table.of("note text bytes", PROTOBUF, "canal.format.dialect=dts")
+            .insert("Ã©")
+            .messages
+            .get(0);
+    CanalEntry.Column note =
+        CanalEntry.RowChange.parseFrom(entry(message).getStoreValue())
+            .getRowDatas(0)
+            .getAfterColumns(0);
+    assertThat(note.getValue()).isEqualTo("é");
+    assertThat(note.getSqlType()).isEqualTo(Types.CLOB);
   }
 
   @Test
@@ -108,6 +148,18 @@ class CanalFormatsTest {
                 .get("type")
                 .asText())
         .isEqualTo("MHEARTBEAT");
+  }
+
+  private static Message hashed(String column, String format) {
+    return Table.of(
+            column,
+            format,
+            "canal.mq.partitionHash=db.t:n",
+            "canal.mq.partitionsNum=1000",
+            "canal.mq.database.hash=false")
+        .insert("f")
+        .messages
+        .get(0);
   }
 
   private static CanalEntry.Entry entry(Message message) {

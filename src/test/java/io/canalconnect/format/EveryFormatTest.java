@@ -120,6 +120,16 @@ class EveryFormatTest {
   }
 
   @ParameterizedTest
+  @CsvSource({"datetime(3), the milliseconds of", "point, binary"})
+  void aKeyThatWouldNotPrintWholeIsRefused(String type, String what) {
+    String converter = "key.converter=StringConverter";
+    assertThatThrownBy(() -> Table.of("id " + type + " key", converter))
+        .hasMessageContaining("cannot carry " + what + " key column id of table db.t");
+    assertThat(Table.of("id datetime key", converter).insert("2024-02-29 12:00:00").messages)
+        .hasSize(1);
+  }
+
+  @ParameterizedTest
   @CsvSource(
       delimiter = '|',
       textBlock =

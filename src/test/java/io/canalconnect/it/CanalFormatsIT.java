@@ -56,14 +56,7 @@ class CanalFormatsIT {
       String topic = source.name() + "_" + format;
       takeovers.add(
           fanout.add(
-              with(
-                  recipe("canal-kafka-mode"),
-                  "record.format",
-                  format,
-                  "canal.mq.topic",
-                  topic,
-                  "topic.creation.default.partitions",
-                  "3")));
+              with(recipe("canal-kafka-mode"), "record.format", format, "canal.mq.topic", topic)));
     }
     source.destination();
     CanalConnector client =
