@@ -20,8 +20,10 @@ import io.canalconnect.schema.SchemaTracker;
 import io.canalconnect.snapshot.Snapshot;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -39,6 +41,10 @@ public final class Capture implements Publisher {
   private final Snapshot snapshot;
   private final SnapshotTarget snapshotTarget;
   private final DestinationMetrics metrics;
+
+  /** Prepared before this task began, so the snapshot has not been told of their rows. */
+  private final Set<String> recalledXa = new HashSet<>();
+
   private int schemaStep;
 
   public Capture(
@@ -72,17 +78,24 @@ public final class Capture implements Publisher {
     } else if (entry instanceof Entry.XaOutcome outcome) {
       if (outcome.rolledBack() && publishesRows) {
         undo(outcome, outlet);
-      } else if (!transactions.knows(outcome.xaId())) {
+      } else if (!transactions.knows(outcome.xaId()) || recalledXa.contains(outcome.xaId())) {
         snapshot.onUnknownCommit();
       }
     } else {
       tracker.onMarker(entry);
     }
-    recall(entry);
+    follow(entry);
   }
 
   @Override
   public void recall(Entry entry) {
+    if (entry instanceof Entry.End end && end.xaId() != null) {
+      recalledXa.add(end.xaId());
+    }
+    follow(entry);
+  }
+
+  private void follow(Entry entry) {
     if (entry instanceof Entry.Rows rows) {
       if (tracker.captures(rows.table())) {
         transactions.add(rows);
@@ -90,6 +103,7 @@ public final class Capture implements Publisher {
     } else if (entry instanceof Entry.End end) {
       transactions.boundary(end.xaId());
     } else if (entry instanceof Entry.XaOutcome outcome) {
+      recalledXa.remove(outcome.xaId());
       transactions.decide(outcome.xaId());
       transactions.boundary(null);
     } else if (!(entry instanceof Entry.Noise)) {
@@ -160,7 +174,7 @@ public final class Capture implements Publisher {
     if (publishesUpdates
         || rows.rows().get(0).before() == null
         || rows.rows().get(0).after() == null) {
-      snapshot.onPublished(rows);
+      snapshot.onPublished(rows, version.shape());
     }
   }
 

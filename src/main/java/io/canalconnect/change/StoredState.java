@@ -18,7 +18,7 @@ public interface StoredState {
 
   /**
    * Keeps the current entry in Canal until the values put so far are durable, even if that stalls
-   * the stream for one offset flush. For values whose loss would leak data.
+   * the stream for one offset flush. For values whose loss would leak or lose data.
    */
   void requireDurable();
 }

@@ -49,7 +49,10 @@ final class ChangedRows {
     this.prepared = prepared;
   }
 
-  void add(Entry.Rows rows) {
+  /**
+   * @param published the columns as they went out, since Canal's own names and key can be stale
+   */
+  void add(Entry.Rows rows, TableShape published) {
     if (recentCount >= GENERATION * 3 / 4) {
       long[] emptied = older;
       Arrays.fill(emptied, 0);
@@ -58,9 +61,14 @@ final class ChangedRows {
       recentCount = 0;
       forgottenUntil = olderEndsAt;
       olderEndsAt = System.nanoTime();
-      prepared.get().stream().filter(held -> salts.containsKey(held.table())).forEach(this::addAll);
+      for (Entry.Rows held : prepared.get()) {
+        if (salts.containsKey(held.table())) {
+          RowIdentity known = identities.get(held.table());
+          addAll(held, known == null ? null : known.shape);
+        }
+      }
     }
-    addAll(rows);
+    addAll(rows, published);
   }
 
   /** Another table has taken the name, and its rows have not been published. */
@@ -87,14 +95,14 @@ final class ChangedRows {
     };
   }
 
-  private void addAll(Entry.Rows rows) {
+  private void addAll(Entry.Rows rows, @Nullable TableShape published) {
     for (Row row : rows.rows()) {
-      add(row.before());
-      add(row.after());
+      add(row.before(), published);
+      add(row.after(), published);
     }
   }
 
-  private void add(Row.@Nullable Image image) {
+  private void add(Row.@Nullable Image image, @Nullable TableShape published) {
     if (image == null) {
       return;
     }
@@ -102,7 +110,10 @@ final class ChangedRows {
       forgottenUntil = System.nanoTime();
       return;
     }
-    TableShape shape = image.shape();
+    TableShape shape =
+        published != null && published.columns().size() == image.values().length
+            ? published
+            : image.shape();
     RowIdentity identity = identities.get(shape.table());
     if (identity == null || !identity.shape.equals(shape)) {
       identity =

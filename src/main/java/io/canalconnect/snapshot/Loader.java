@@ -68,7 +68,8 @@ final class Loader implements AutoCloseable {
   private volatile @Nullable List<TableId> tables;
   private volatile @Nullable RuntimeException failure;
   private @Nullable Connection connection;
-  private volatile boolean sawPrepared;
+  private boolean sawPrepared;
+  private volatile boolean cannotListPrepared;
   private @Nullable ChunkReader reader;
   private long readyAt = System.nanoTime();
 
@@ -90,11 +91,9 @@ final class Loader implements AutoCloseable {
     return tables;
   }
 
-  /**
-   * Whether every XA transaction that was prepared before this loader began is known to be decided.
-   */
-  boolean outlivedPreparedTransactions() {
-    return sawPrepared;
+  /** Whether chunks are read although an XA transaction from before them may be undecided. */
+  boolean cannotListPrepared() {
+    return cannotListPrepared;
   }
 
   Read read(TableId table, Chunk.@Nullable Cursor after) {
@@ -190,6 +189,7 @@ final class Loader implements AutoCloseable {
       }
     }
     sawPrepared = listed.isPresent();
+    cannotListPrepared = !sawPrepared;
   }
 
   private ChunkReader reader() throws SQLException {

@@ -4,6 +4,7 @@ import io.canalconnect.change.Entry;
 import io.canalconnect.change.Position;
 import io.canalconnect.change.StoredState;
 import io.canalconnect.change.TableId;
+import io.canalconnect.change.TableShape;
 import io.canalconnect.database.Chunk;
 import io.canalconnect.snapshot.SnapshotSettings.Mode;
 import io.canalconnect.value.RowTypes;
@@ -11,6 +12,7 @@ import java.util.List;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
+import org.apache.kafka.connect.errors.ConnectException;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -24,6 +26,7 @@ public final class Snapshot implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(Snapshot.class);
   private static final String CLOSED = "snapshot/closed";
   private static final long SETTLED_MILLIS = 2_000;
+  private static final int MAX_XA_RESTARTS = 10;
 
   /** Where the chunks go. */
   public interface Target {
@@ -51,6 +54,7 @@ public final class Snapshot implements AutoCloseable {
   private @Nullable Chunk lastChunk;
   private List<TableId> listed = List.of();
   private boolean planned;
+  private int xaRestarts;
 
   public Snapshot(
       String connector,
@@ -67,7 +71,7 @@ public final class Snapshot implements AutoCloseable {
     loaders = () -> new Loader(destination, settings, types.canalZone(), onNews);
     changeSets = () -> new ChangedRows(types, prepared);
     plan = new Plan(state, settings.reload);
-    sourceCheck = new SourceCheck(state, settings.primaries);
+    sourceCheck = new SourceCheck(state, settings.primaries, SourceCheck.PATIENCE);
     plan.forgetUnless(captured);
     if (settings.mode != Mode.NEVER) {
       progress.register(connector, destination);
@@ -92,10 +96,10 @@ public final class Snapshot implements AutoCloseable {
     sourceCheck.onEntry(position);
   }
 
-  /** The stream has published these rows in full. */
-  public void onPublished(Entry.Rows rows) {
+  /** The stream has published these rows in full, in this shape. */
+  public void onPublished(Entry.Rows rows, TableShape shape) {
     if (changed != null && (!planned || plan.awaits(rows.table()))) {
-      changed.add(rows);
+      changed.add(rows, shape);
     }
   }
 
@@ -103,7 +107,12 @@ public final class Snapshot implements AutoCloseable {
    * An XA transaction has committed rows that this task does not know, and a chunk may have missed.
    */
   public void onUnknownCommit() {
-    if (loader != null && lastChunk != null && !loader.outlivedPreparedTransactions()) {
+    if (loader != null && loader.cannotListPrepared() && (lastChunk != null || read != null)) {
+      // Canal also sends the outcomes of transactions that it filters out, and those never end.
+      if (++xaRestarts > MAX_XA_RESTARTS) {
+        throw new ConnectException(
+            "The snapshot cannot finish: XA transactions whose rows it has not seen keep committing, and each starts it again. Grant XA_RECOVER_ADMIN to database.user, and restart the task.");
+      }
       LOG.warn(
           "The snapshot starts again, since an XA transaction from before it has committed. XA_RECOVER_ADMIN would let it wait for those instead.");
       listed.forEach(this::onReplaced);
@@ -137,6 +146,8 @@ public final class Snapshot implements AutoCloseable {
     if (settings.mode != Mode.NEVER && captured.test(table)) {
       activate().forget(table);
       plan.offer(table);
+      // Otherwise a crash could bring back the record that this name is loaded.
+      state.requireDurable();
     }
   }
 

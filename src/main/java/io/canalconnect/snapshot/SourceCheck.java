@@ -3,8 +3,8 @@ package io.canalconnect.snapshot;
 import io.canalconnect.change.Position;
 import io.canalconnect.change.StoredState;
 import io.canalconnect.database.Chunk;
+import java.time.Duration;
 import java.util.Set;
-import java.util.concurrent.TimeUnit;
 import org.apache.kafka.connect.errors.ConnectException;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -18,21 +18,26 @@ final class SourceCheck {
   private static final String UNVERIFIED = "snapshot/unverified";
 
   /** After a failover or a restart, Canal takes up to 20 s to come back. */
-  private static final long PATIENCE_NANOS = TimeUnit.SECONDS.toNanos(30);
+  static final Duration PATIENCE = Duration.ofSeconds(30);
+
+  private static final String UNREAD = "nothing reads the binlog of the server at database.url";
 
   private final StoredState state;
   private final Set<Long> primaries;
+  private final Duration patience;
+  private @Nullable String lastDoubt;
   private @Nullable Long doubtedSince;
   private @Nullable String unverified;
 
-  SourceCheck(StoredState state, Set<Long> primaries) {
+  SourceCheck(StoredState state, Set<Long> primaries, Duration patience) {
+    this.patience = patience;
     this.state = state;
     this.primaries = primaries;
     unverified = state.get(UNVERIFIED);
   }
 
   /**
-   * Whether a chunk from this source may be published. Throws if that stays false.
+   * Whether a chunk from this source may be published. Throws if it stays in doubt.
    *
    * @param before the stream's position before the chunk was asked for
    * @param now its present position
@@ -49,11 +54,14 @@ final class SourceCheck {
       }
       return true;
     }
-    if (doubtedSince == null) {
+    // The stream has vouched for this server, so Canal is down, which may last any time.
+    boolean outage = now != null && doubt.equals(UNREAD);
+    if (doubtedSince == null || UNREAD.equals(lastDoubt) != doubt.equals(UNREAD)) {
+      lastDoubt = doubt;
       doubtedSince = System.nanoTime();
       LOG.warn("The snapshot waits, since {}.", doubt);
     }
-    if (System.nanoTime() - doubtedSince >= PATIENCE_NANOS) {
+    if (!outage && System.nanoTime() - doubtedSince >= patience.toNanos()) {
       throw refusal(doubt, "");
     }
     return false;
@@ -83,7 +91,7 @@ final class SourceCheck {
     if (before != null && (!stem(before).equals(stem(end)) || end.isBefore(before))) {
       return "Canal is at " + before + ", but the binlog at database.url ends at " + end;
     }
-    return source.streamed() ? null : "nothing reads the binlog of the server at database.url";
+    return source.streamed() ? null : UNREAD;
   }
 
   private @Nullable String foreignOrigin(long serverId, Position streamed) {
