@@ -259,8 +259,11 @@ final class ColumnPlan {
     boolean nullable = column.nullable() || merged || rules.appends || !rules.alters;
     String charset =
         merged ? "utf8mb4" : Objects.requireNonNullElse(column.definition().charset(), "utf8mb4");
+    DefaultValue defaultValue = DefaultValue.of(column.definition(), column.type());
     if (old == null) {
       checkDefault(column);
+      // Without its default, the table's older rows have no value for it.
+      nullable |= !actual.isEmpty() && defaultValue.form() == DefaultValue.Form.EXPRESSION;
     } else if (!exactly) {
       type =
           type.family() == Family.OTHER
@@ -285,7 +288,7 @@ final class ColumnPlan {
         nullable && !isKey,
         isKey,
         charset,
-        DefaultValue.of(column.definition(), column.type()),
+        defaultValue,
         column.definition().comment(),
         placed ? after : null);
   }
@@ -349,8 +352,9 @@ final class ColumnPlan {
         continue;
       }
       columns.add(new Version.Column(gone.number(), gone.definition(), null, name, false));
+      boolean hadDefault = gone.field() != null && gone.definition().defaultValue() != null;
       if (alters
-          && !old.nullable()
+          && (!old.nullable() || hadDefault)
           && old.type().family() != Family.OTHER
           && !(change.key == null && table.key().contains(old.name()))) {
         change.modify(

@@ -51,6 +51,16 @@ class BehaviorsIT {
   }
 
   @OnEachTarget
+  void aKeptColumnGivesItsDefaultToNoNewRow(Target.Kind kind) {
+    try (Scenario run = new Scenario(kind)) {
+      run.apply(
+          "CREATE TABLE t (id INT PRIMARY KEY, gone INT DEFAULT 7)", "INSERT INTO t VALUES (1, 5)");
+      run.apply("ALTER TABLE t DROP gone", "INSERT INTO t VALUES (2)");
+      assertThat(run.target.rows("SELECT * FROM t")).containsExactly("1|5", "2|null");
+    }
+  }
+
+  @OnEachTarget
   void ignoreKeepsTheShapeAndFollowsRenames(Target.Kind kind) {
     try (Scenario run = new Scenario(kind, BEHAVIOR, " Ignore ")) {
       run.apply(
