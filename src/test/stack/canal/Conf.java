@@ -7,7 +7,7 @@ import java.util.Properties;
 
 /** Canal's settings. A later file wins, and an empty value means the default. */
 final class Conf {
-  private final Properties properties = new Properties();
+  final Properties properties = new Properties();
 
   Conf(Path... files) {
     for (Path file : files) {

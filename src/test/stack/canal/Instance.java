@@ -2,6 +2,7 @@ import com.alibaba.otter.canal.common.alarm.LogAlarmHandler;
 import com.alibaba.otter.canal.common.zookeeper.ZkClientx;
 import com.alibaba.otter.canal.filter.aviater.AviaterRegexFilter;
 import com.alibaba.otter.canal.instance.core.AbstractCanalInstance;
+import com.alibaba.otter.canal.instance.core.CanalMQConfig;
 import com.alibaba.otter.canal.meta.CanalMetaManager;
 import com.alibaba.otter.canal.meta.FileMixedMetaManager;
 import com.alibaba.otter.canal.meta.PeriodMixedMetaManager;
@@ -26,6 +27,9 @@ final class Instance extends AbstractCanalInstance {
   Instance(String name, Conf conf, Path directory, ZkClientx zooKeeper) {
     this.conf = conf;
     destination = name;
+    mqConfig = new CanalMQConfig();
+    mqConfig.setTopic(conf.text("mq.topic", name));
+    mqConfig.setPartition(0);
     alarmHandler = new LogAlarmHandler();
     metaManager = zooKeeper == null ? fileCursor(directory) : zooKeeperCursor(zooKeeper);
 

@@ -9,6 +9,8 @@ import com.alibaba.otter.canal.server.embedded.CanalServerWithEmbedded;
 import com.alibaba.otter.canal.server.exception.CanalServerException;
 import com.alibaba.otter.canal.server.netty.CanalServerWithNetty;
 import com.google.common.collect.MigrateMap;
+import com.alibaba.otter.canal.connector.core.spi.CanalMQProducer;
+import com.alibaba.otter.canal.server.CanalMQStarter;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -29,11 +31,13 @@ public final class Launcher {
   private final Path directory;
   private final String address;
   private final ZkClientx zooKeeper;
+  private CanalMQStarter kafkaMode;
   private boolean stopped;
 
   public static void main(String[] args) throws Exception {
     Launcher launcher = new Launcher(Path.of(args[0]));
     launcher.server.start();
+    launcher.startKafkaModeIfSet();
     launcher.scan();
     launcher.netty.start();
     Runtime.getRuntime().addShutdownHook(new Thread(launcher::stop));
@@ -60,6 +64,18 @@ public final class Launcher {
     netty.setPort(port);
     ServerRunningMonitors.setServerData(new ServerRunningData(address));
     ServerRunningMonitors.setRunningMonitors(MigrateMap.makeComputingMap(this::monitor));
+  }
+
+  private void startKafkaModeIfSet() throws ReflectiveOperationException {
+    Conf conf = new Conf(directory.resolve("canal.properties"));
+    if (conf.text("serverMode", "tcp").equals("kafka")) {
+      // By name, since only this mode has it on the class path.
+      CanalMQProducer producer = (CanalMQProducer)
+          Class.forName("com.alibaba.otter.canal.connector.kafka.producer.CanalKafkaProducer").getConstructor().newInstance();
+      producer.init(conf.properties);
+      kafkaMode = new CanalMQStarter(producer);
+      kafkaMode.start("");
+    }
   }
 
   private CanalInstance instance(String name) {
@@ -89,6 +105,9 @@ public final class Launcher {
     for (String name : destinations) {
       if (!present.contains(name)) {
         destinations.remove(name);
+        if (kafkaMode != null) {
+          kafkaMode.stopDestination(name);
+        }
         ServerRunningMonitors.getRunningMonitor(name).stop();
         System.out.println("## removed " + name + ".");
       }
@@ -98,6 +117,9 @@ public final class Launcher {
         ServerRunningMonitor monitor = ServerRunningMonitors.getRunningMonitor(name);
         if (!monitor.isStart()) {
           monitor.start();
+        }
+        if (kafkaMode != null) {
+          kafkaMode.startDestination(name);
         }
         System.out.println("## " + (server.isStart(name) ? "active " : "standby ") + name + ".");
       }

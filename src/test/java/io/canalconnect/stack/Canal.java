@@ -24,6 +24,7 @@ public final class Canal extends Server {
 
   private final Set<String> destinations = ConcurrentHashMap.newKeySet();
   private volatile String zone;
+  private final boolean kafkaMode;
 
   /** How to start one. */
   public static final class Builder {
@@ -55,7 +56,7 @@ public final class Canal extends Server {
     }
 
     public Canal start() {
-      Canal canal = new Canal(zone);
+      Canal canal = new Canal(zone, "kafka".equals(settings.get("canal.serverMode")));
       Map<String, String> all = new HashMap<>();
       if (recommended) {
         all.putAll(Workspace.readProperties(Path.of("config/canal/canal.properties")));
@@ -77,8 +78,9 @@ public final class Canal extends Server {
     }
   }
 
-  private Canal(String zone) {
+  private Canal(String zone, boolean kafkaMode) {
     super("canal");
+    this.kafkaMode = kafkaMode;
     this.zone = zone;
   }
 
@@ -147,7 +149,7 @@ public final class Canal extends Server {
   @Override
   List<String> command() {
     return Jvm.command(
-        launcher() + File.pathSeparator + classPath(),
+        launcher() + File.pathSeparator + (kafkaMode ? Cache.classPath("canal,canal-kafka") : classPath()),
         List.of("-Duser.timezone=" + zone, "-Dorg.slf4j.simpleLogger.defaultLogLevel=warn"),
         "Launcher",
         directory.toString());
