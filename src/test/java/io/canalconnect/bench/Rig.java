@@ -1,7 +1,7 @@
 package io.canalconnect.bench;
 
 import io.canalconnect.stack.Broker;
-import io.canalconnect.stack.Cache;
+import io.canalconnect.stack.Peers;
 import io.canalconnect.stack.Canal;
 import io.canalconnect.stack.Database;
 import io.canalconnect.stack.Worker;
@@ -15,7 +15,7 @@ final class Rig {
   final Database database = Database.start("--binlog-annotate-row-events=OFF", "--innodb-buffer-pool-size=2G", "--innodb-log-file-size=512M");
   final Broker broker = Broker.start(Map.of("log.segment.delete.delay.ms", "0"));
   final Canal canal = Canal.builder().start();
-  final Worker worker = builder().pluginPath(Peers.debezium()).start();
+  final Worker worker = builder().pluginPath(Peers.plugins("debezium-source", "debezium-sink")).start();
   private Worker exactlyOnce;
   private Canal stockCanal;
   private Canal kafkaModeCanal;

@@ -170,17 +170,17 @@ class SnapshotIT {
   }
 
   @Test
-  void anotherServerIsRefusedBeforeAnyRow() {
-    try (Database other = Database.start();
-        Pipeline pipeline = Snapshots.pipeline("other").set("database.url", other.url())) {
-      other.execute(
-          "CREATE DATABASE " + pipeline.name(),
-          "USE " + pipeline.name(),
-          "CREATE TABLE t (id INT PRIMARY KEY, n INT)",
-          "INSERT INTO t VALUES (1, 666)");
+  void aLaggingReplicaIsRefusedBeforeAnyRow() {
+    try (Database primary = Database.start(); Database replica = Database.start();
+        Pipeline pipeline = Snapshots.loading(new Pipeline("lag", primary)).set("database.url", replica.url())) {
       fill(pipeline, "t", 1);
+      replica.replicate(primary);
+      try (Session session = replica.session()) {
+        session.execute("DO MASTER_POS_WAIT('binlog.000001', " + pipeline.session().query("SHOW MASTER STATUS").get(0).get(1) + ")", "STOP SLAVE");
+      }
+      pipeline.sql("UPDATE t SET n = 1");
       assertThat(pipeline.create().awaitFailure())
-          .contains("may not be reading Canal's database", "server_id " + other.port());
+          .contains("may not be reading Canal's database", "come from server_id " + primary.port(), "is server_id " + replica.port());
       assertThat(pipeline.topics()).doesNotContain(pipeline.topic("t").name());
     }
   }

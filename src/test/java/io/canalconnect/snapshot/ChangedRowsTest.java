@@ -1,7 +1,10 @@
 package io.canalconnect.snapshot;
 
+<<<<<<< HEAD
 import static org.assertj.core.api.Assertions.assertThat;
 
+=======
+>>>>>>> 267c7d8 (Test the snapshot's bounds, stored progress and refusal of a replica)
 import io.canalconnect.change.ColumnType;
 import io.canalconnect.change.Entry;
 import io.canalconnect.change.Position;
@@ -11,6 +14,7 @@ import io.canalconnect.change.TableShape;
 import io.canalconnect.value.RowTypes;
 import java.nio.charset.StandardCharsets;
 import java.time.ZoneOffset;
+<<<<<<< HEAD
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
@@ -43,5 +47,51 @@ class ChangedRowsTest {
         List.of(
             new TableShape.Column(0, "a", "int", type, key.equals("a"), false),
             new TableShape.Column(1, "b", "int", type, key.equals("b"), false)));
+=======
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+import static org.assertj.core.api.Assertions.assertThat;
+
+class ChangedRowsTest {
+  private static final TableId TABLE = new TableId("shop", "orders");
+  private static final TableShape SHAPE = new TableShape(TABLE,
+      List.of(new TableShape.Column(0, "id", "DECIMAL(12,2)", ColumnType.parse("DECIMAL(12,2)"), true, false)));
+
+  private final List<Entry.Rows> prepared = new ArrayList<>();
+  private final ChangedRows changed = new ChangedRows(
+      new RowTypes(ZoneOffset.UTC.getRules(), StandardCharsets.UTF_8, RowTypes.DecimalMode.PRECISE, RowTypes.TimeMode.TYPED), () -> prepared);
+
+  @Test
+  void aKeyIsKnownHoweverItIsSpelledUntilAnotherTableTakesTheName() {
+    changed.add(insert("1.0"));
+    assertThat(has("1.00")).isTrue();
+    assertThat(has("2.00")).isFalse();
+    changed.forget(TABLE);
+    changed.add(insert("3"));
+    assertThat(has("1.00")).isFalse();
+  }
+
+  @Test
+  void aFloodPushesOutOldKeysAndSaysSoButNotPreparedOnes() {
+    long readAt = System.nanoTime();
+    changed.add(insert("-1"));
+    prepared.add(insert("-2"));
+    changed.add(prepared.get(0));
+    assertThat(changed.reachesBackTo(readAt)).isTrue();
+    IntStream.range(0, 600_000).forEach(id -> changed.add(insert(Integer.toString(id))));
+    assertThat(has("-1")).isFalse();
+    assertThat(has("-2")).isTrue();
+    assertThat(changed.reachesBackTo(readAt)).isFalse();
+  }
+
+  private boolean has(String key) {
+    return changed.in(SHAPE).test(new String[] {key});
+  }
+
+  private static Entry.Rows insert(String key) {
+    return new Entry.Rows(new Position(1, "binlog.000001", 4, "", 0), 0, TABLE, 1, List.of(new Row(null, new Row.Image(SHAPE, new String[] {key}))));
+>>>>>>> 267c7d8 (Test the snapshot's bounds, stored progress and refusal of a replica)
   }
 }
