@@ -75,22 +75,6 @@
       </dependencies>
     </profile>
     <profile>
-      <id>canal-kafka</id>
-      <dependencies>
-        <dependency>
-          <groupId>com.alibaba.otter</groupId>
-          <artifactId>connector.kafka</artifactId>
-          <version>1.1.7</version>
-          <exclusions>
-            <exclusion>
-              <groupId>ch.qos.logback</groupId>
-              <artifactId>*</artifactId>
-            </exclusion>
-          </exclusions>
-        </dependency>
-      </dependencies>
-    </profile>
-    <profile>
       <id>zookeeper</id>
       <dependencies>
         <dependency>

@@ -4,13 +4,13 @@ import com.alibaba.otter.canal.common.zookeeper.running.ServerRunningData;
 import com.alibaba.otter.canal.common.zookeeper.running.ServerRunningListener;
 import com.alibaba.otter.canal.common.zookeeper.running.ServerRunningMonitor;
 import com.alibaba.otter.canal.common.zookeeper.running.ServerRunningMonitors;
+import com.alibaba.otter.canal.connector.core.spi.CanalMQProducer;
 import com.alibaba.otter.canal.instance.core.CanalInstance;
+import com.alibaba.otter.canal.server.CanalMQStarter;
 import com.alibaba.otter.canal.server.embedded.CanalServerWithEmbedded;
 import com.alibaba.otter.canal.server.exception.CanalServerException;
 import com.alibaba.otter.canal.server.netty.CanalServerWithNetty;
 import com.google.common.collect.MigrateMap;
-import com.alibaba.otter.canal.connector.core.spi.CanalMQProducer;
-import com.alibaba.otter.canal.server.CanalMQStarter;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -70,8 +70,11 @@ public final class Launcher {
     Conf conf = new Conf(directory.resolve("canal.properties"));
     if (conf.text("serverMode", "tcp").equals("kafka")) {
       // By name, since only this mode has it on the class path.
-      CanalMQProducer producer = (CanalMQProducer)
-          Class.forName("com.alibaba.otter.canal.connector.kafka.producer.CanalKafkaProducer").getConstructor().newInstance();
+      CanalMQProducer producer =
+          (CanalMQProducer)
+              Class.forName("com.alibaba.otter.canal.connector.kafka.producer.CanalKafkaProducer")
+                  .getConstructor()
+                  .newInstance();
       producer.init(conf.properties);
       kafkaMode = new CanalMQStarter(producer);
       kafkaMode.start("");

@@ -28,9 +28,13 @@ record Backlog(Workload workload, String database, String file, long offset, lon
   /** The settings of a destination that starts here. */
   Map<String, String> destination() {
     return Map.of(
-        "canal.instance.filter.regex", database + "\\..*",
-        "canal.instance.master.journal.name", file,
-        "canal.instance.master.position", Long.toString(offset),
-        "canal.instance.master.timestamp", Long.toString(timestamp));
+        "canal.instance.filter.regex",
+        database + "\\..*",
+        "canal.instance.master.journal.name",
+        file,
+        "canal.instance.master.position",
+        Long.toString(offset),
+        "canal.instance.master.timestamp",
+        Long.toString(timestamp));
   }
 }

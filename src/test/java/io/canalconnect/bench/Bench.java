@@ -34,7 +34,8 @@ public final class Bench {
       works.put("latency", bench::latency);
       works.put("shapes", bench::shapes);
       for (String work : args.length == 0 ? works.keySet() : List.of(args)) {
-        Objects.requireNonNull(works.get(work), () -> work + " is not one of " + works.keySet()).run();
+        Objects.requireNonNull(works.get(work), () -> work + " is not one of " + works.keySet())
+            .run();
       }
     } catch (RuntimeException | AssertionError e) {
       System.err.println("The benchmark failed; the servers' logs are in target/stack. " + e);
@@ -46,10 +47,20 @@ public final class Bench {
   private void bulk() {
     Backlog backlog = Backlog.write(rig.database, Workload.bulk(scaled(400_000)));
     Map<String, Supplier<Run>> runs = common(backlog);
-    runs.put("This plugin, exactly-once", () -> contenders.ours(backlog, rig.exactlyOnce(), rig.canal, Rig.TUNED_PRODUCER, 1).run());
-    runs.put("This plugin, `debezium`", () -> contenders.ours(backlog, Map.of("record.format", "debezium")).run());
+    runs.put(
+        "This plugin, exactly-once",
+        () -> contenders.ours(backlog, rig.exactlyOnce(), rig.canal, Rig.TUNED_PRODUCER, 1).run());
+    runs.put(
+        "This plugin, `debezium`",
+        () -> contenders.ours(backlog, Map.of("record.format", "debezium")).run());
     for (String format : List.of("canal-json", "canal-protobuf")) {
-      runs.put("This plugin, `" + format + "`", () -> contenders.ours(backlog, Map.of("record.format", format, "value.converter", Contenders.BYTES)).run());
+      runs.put(
+          "This plugin, `" + format + "`",
+          () ->
+              contenders
+                  .ours(
+                      backlog, Map.of("record.format", format, "value.converter", Contenders.BYTES))
+                  .run());
     }
     runs.put("Canal's Kafka mode, flat JSON", () -> contenders.canalKafkaMode(backlog));
     addLimits(runs, backlog);
@@ -68,8 +79,22 @@ public final class Bench {
     Backlog backlog = Backlog.write(rig.database, Workload.bulk(rows));
     Map<String, Supplier<Run>> runs = new LinkedHashMap<>();
     runs.put(DEBEZIUM, () -> contenders.debezium(backlog, true, true).run());
-    runs.put(OURS, () -> contenders.ours(backlog, Map.of("snapshot.mode", "initial", "database.url", rig.database.url(),
-        "database.user", Database.READER, "database.password", Database.READER_PASSWORD)).run());
+    runs.put(
+        OURS,
+        () ->
+            contenders
+                .ours(
+                    backlog,
+                    Map.of(
+                        "snapshot.mode",
+                        "initial",
+                        "database.url",
+                        rig.database.url(),
+                        "database.user",
+                        Database.READER,
+                        "database.password",
+                        Database.READER_PASSWORD))
+                .run());
     report.rates("Snapshot", alternate(runs, run -> run.measure(rows), true), true);
   }
 
@@ -85,7 +110,8 @@ public final class Bench {
 
   private void latency() {
     Map<String, Supplier<Latency.Result>> runs = new LinkedHashMap<>();
-    runs.put(DEBEZIUM, () -> Latency.measure(rig, backlog -> contenders.debezium(backlog, true, false)));
+    runs.put(
+        DEBEZIUM, () -> Latency.measure(rig, backlog -> contenders.debezium(backlog, true, false)));
     runs.put(OURS, () -> Latency.measure(rig, backlog -> contenders.ours(backlog, Map.of())));
     report.latencies(alternate(runs, result -> result, false));
   }
@@ -93,18 +119,31 @@ public final class Bench {
   /** Work that nothing was tuned for, at a usual size and at ten times that. */
   private void shapes() {
     for (int size : new int[] {1, 10}) {
-      for (Workload workload : List.of(Workload.wide(scaled(4000 * size)), Workload.blobs(scaled(300 * size)), Workload.manyTables(scaled(300 * size)),
-          Workload.updates(scaled(25_000 * size)), Workload.ddl(scaled(4000 * size)), Workload.filtered(scaled(1000 * size)))) {
+      for (Workload workload :
+          List.of(
+              Workload.wide(scaled(4000 * size)),
+              Workload.blobs(scaled(300 * size)),
+              Workload.manyTables(scaled(300 * size)),
+              Workload.updates(scaled(25_000 * size)),
+              Workload.ddl(scaled(4000 * size)),
+              Workload.filtered(scaled(1000 * size)))) {
         Backlog backlog = Backlog.write(rig.database, workload);
-        report.rates(title(backlog), alternate(common(backlog), run -> run.measure(workload.rows()), false), false);
+        report.rates(
+            title(backlog),
+            alternate(common(backlog), run -> run.measure(workload.rows()), false),
+            false);
       }
     }
     Backlog backlog = Backlog.write(rig.database, Workload.bulk(scaled(50_000)));
     Map<String, List<Run.Result>> results = new LinkedHashMap<>();
     for (int count : new int[] {1, 10}) {
-      results.putAll(alternate(
-          Map.of("This plugin, " + count + " in one task", () -> contenders.ours(backlog, rig.worker, rig.canal, Rig.TUNED_PRODUCER, count).run()),
-          run -> run.measure((long) count * backlog.workload().rows()), false));
+      Supplier<Run> several =
+          () -> contenders.ours(backlog, rig.worker, rig.canal, Rig.TUNED_PRODUCER, count).run();
+      results.putAll(
+          alternate(
+              Map.of("This plugin, " + count + " in one task", several),
+              run -> run.measure((long) count * backlog.workload().rows()),
+              false));
     }
     report.rates("Destinations", results, false);
   }
@@ -123,16 +162,21 @@ public final class Bench {
   }
 
   private void compare(Backlog backlog, Map<String, Supplier<Run>> runs, boolean drawn) {
-    report.rates(title(backlog), alternate(runs, run -> run.measure(backlog.workload().rows()), true), drawn);
+    report.rates(
+        title(backlog),
+        alternate(runs, run -> run.measure(backlog.workload().rows()), true),
+        drawn);
   }
 
-  private static <T, R> Map<String, List<R>> alternate(Map<String, Supplier<T>> runs, Function<T, R> measure, boolean warmUp) {
+  private static <T, R> Map<String, List<R>> alternate(
+      Map<String, Supplier<T>> runs, Function<T, R> measure, boolean warmUp) {
     Map<String, List<R>> results = new LinkedHashMap<>();
     for (int round = warmUp ? 0 : 1; round <= ROUNDS; round++) {
       for (Map.Entry<String, Supplier<T>> run : runs.entrySet()) {
         if (ONLY.matcher(run.getKey()).find()) {
           R result = measure.apply(run.getValue().get());
-          System.err.printf("%s, %s: %s%n", round == 0 ? "warm-up" : "round " + round, run.getKey(), result);
+          System.err.printf(
+              "%s, %s: %s%n", round == 0 ? "warm-up" : "round " + round, run.getKey(), result);
           if (round > 0) {
             results.computeIfAbsent(run.getKey(), name -> new ArrayList<>()).add(result);
           }
@@ -143,7 +187,8 @@ public final class Bench {
   }
 
   private static String title(Backlog backlog) {
-    return String.format(Locale.ROOT, "%s, %,d rows", backlog.workload().title(), backlog.workload().rows());
+    return String.format(
+        Locale.ROOT, "%s, %,d rows", backlog.workload().title(), backlog.workload().rows());
   }
 
   private static int scaled(int size) {

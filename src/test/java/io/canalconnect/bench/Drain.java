@@ -7,7 +7,6 @@ import io.canalconnect.change.Entry;
 import io.canalconnect.config.Settings;
 import io.canalconnect.stack.Canal;
 import io.canalconnect.stack.Destination;
-import io.canalconnect.stack.Unchecked;
 import io.canalconnect.stack.Workspace;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicLong;
@@ -19,19 +18,38 @@ final class Drain {
   private Drain() {}
 
   static Run start(Rig rig, Backlog backlog) {
-    Destination destination = rig.canal.add(Workspace.uniqueName("run"), rig.database, backlog.destination());
+    Destination destination =
+        rig.canal.add(Workspace.uniqueName("run"), rig.database, backlog.destination());
     ConfigDef definition = new ConfigDef();
     CanalSettings.define(definition);
-    Settings settings = new Settings(definition,
-        Map.of("canal.servers", rig.canal.address(), "canal.username", Canal.USER, "canal.password", Canal.PASSWORD));
+    Settings settings =
+        new Settings(
+            definition,
+            Map.of(
+                "canal.servers",
+                rig.canal.address(),
+                "canal.username",
+                Canal.USER,
+                "canal.password",
+                Canal.PASSWORD));
     AtomicLong rows = new AtomicLong();
     AtomicReference<CanalSession> session = new AtomicReference<>();
-    session.set(new CanalSession(destination.name(), new CanalSettings(settings), true, () -> take(session.get(), rows)));
+    session.set(
+        new CanalSession(
+            destination.name(),
+            new CanalSettings(settings),
+            true,
+            () -> take(session.get(), rows)));
     session.get().start();
-    return new Run(rows::get, () -> rows.get() == backlog.workload().rows(), null, rig.canal, () -> {
-      session.get().close();
-      destination.close();
-    });
+    return new Run(
+        rows::get,
+        () -> rows.get() == backlog.workload().rows(),
+        null,
+        rig.canal,
+        () -> {
+          session.get().close();
+          destination.close();
+        });
   }
 
   private static void take(CanalSession session, AtomicLong rows) {

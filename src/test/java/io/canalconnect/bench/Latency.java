@@ -31,20 +31,34 @@ final class Latency {
     Run run = started.run();
     Wait.until("the first row", () -> run.progress().getAsLong() > 0);
     int ids = WARM_UP + TIMED + 2;
-    Map<String, Object> settings = Map.of("bootstrap.servers", rig.broker.address(), "auto.offset.reset", "earliest");
-    try (KafkaConsumer<byte[], byte[]> consumer = new KafkaConsumer<>(settings, new ByteArrayDeserializer(), new ByteArrayDeserializer())) {
+    Map<String, Object> settings =
+        Map.of("bootstrap.servers", rig.broker.address(), "auto.offset.reset", "earliest");
+    try (KafkaConsumer<byte[], byte[]> consumer =
+        new KafkaConsumer<>(settings, new ByteArrayDeserializer(), new ByteArrayDeserializer())) {
       consumer.assign(List.of(new TopicPartition(started.topic().topic(), 0)));
       long[] sentAt = new long[ids];
-      CompletableFuture<Void> writer = CompletableFuture.runAsync(() -> write(rig, backlog, sentAt));
+      CompletableFuture<Void> writer =
+          CompletableFuture.runAsync(() -> write(rig, backlog, sentAt));
       long[] receivedAt = new long[ids];
-      Wait.until("the last row", () -> {
-        for (int i = 0; i < 100_000 && receivedAt[ids - 1] == 0; i++) {
-          consumer.poll(Duration.ofMillis(1)).forEach(record -> TopicWatch.forEachTag(record.value(), id -> receivedAt[(int) id] = System.nanoTime()));
-        }
-        return receivedAt[ids - 1] != 0;
-      });
+      Wait.until(
+          "the last row",
+          () -> {
+            for (int i = 0; i < 100_000 && receivedAt[ids - 1] == 0; i++) {
+              consumer
+                  .poll(Duration.ofMillis(1))
+                  .forEach(
+                      record ->
+                          TopicWatch.forEachTag(
+                              record.value(), id -> receivedAt[(int) id] = System.nanoTime()));
+            }
+            return receivedAt[ids - 1] != 0;
+          });
       writer.join();
-      double[] sorted = IntStream.range(WARM_UP + 2, ids).mapToDouble(id -> (double) (receivedAt[id] - sentAt[id]) / 1e6).sorted().toArray();
+      double[] sorted =
+          IntStream.range(WARM_UP + 2, ids)
+              .mapToDouble(id -> (double) (receivedAt[id] - sentAt[id]) / 1e6)
+              .sorted()
+              .toArray();
       if (sorted[0] < 0) {
         throw new IllegalStateException("A row is missing");
       }
@@ -52,8 +66,11 @@ final class Latency {
       long worker = Run.cpuNanos(run.worker());
       long canal = Run.cpuNanos(run.canal());
       LockSupport.parkNanos(IDLE_NANOS);
-      return new Result(sorted[TIMED / 2], sorted[TIMED * 99 / 100],
-          100.0 * (double) (Run.cpuNanos(run.worker()) - worker) / IDLE_NANOS, 100.0 * (double) (Run.cpuNanos(run.canal()) - canal) / IDLE_NANOS);
+      return new Result(
+          sorted[TIMED / 2],
+          sorted[TIMED * 99 / 100],
+          100.0 * (double) (Run.cpuNanos(run.worker()) - worker) / IDLE_NANOS,
+          100.0 * (double) (Run.cpuNanos(run.canal()) - canal) / IDLE_NANOS);
     } finally {
       run.stop().run();
     }
@@ -65,7 +82,12 @@ final class Latency {
       for (int id = 2; id < sentAt.length; id++) {
         LockSupport.parkNanos(start + id * 1_000_000L - System.nanoTime());
         sentAt[id] = System.nanoTime();
-        session.execute("INSERT INTO " + backlog.database() + ".t VALUES (" + Workload.order("'#seq#'").replace("seq", Integer.toString(id)) + ")");
+        session.execute(
+            "INSERT INTO "
+                + backlog.database()
+                + ".t VALUES ("
+                + Workload.order("'#seq#'").replace("seq", Integer.toString(id))
+                + ")");
       }
     }
   }

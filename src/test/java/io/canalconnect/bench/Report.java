@@ -23,12 +23,21 @@ final class Report {
   /** The first contender is the one that the others are compared with. */
   void rates(String title, Map<String, List<Run.Result>> results, boolean drawn) {
     double baseline = median(results.values().iterator().next(), Run.Result::rowsPerSecond);
-    line("%n| %s | Rows a second | Spread | Ratio | Worker CPU, µs a row | Canal CPU, µs a row |%n|---|--:|--:|--:|--:|--:|", title);
-    results.forEach((name, runs) -> {
-      double rate = median(runs, Run.Result::rowsPerSecond);
-      line("| %s | %,.0f | %s | %.2f | %s | %s |", name, rate, spread(runs, Run.Result::rowsPerSecond, "%,.0f"), rate / baseline,
-          cpu(median(runs, Run.Result::workerCpu)), cpu(median(runs, Run.Result::canalCpu)));
-    });
+    line(
+        "%n| %s | Rows a second | Spread | Ratio | Worker CPU, µs a row | Canal CPU, µs a row |%n|---|--:|--:|--:|--:|--:|",
+        title);
+    results.forEach(
+        (name, runs) -> {
+          double rate = median(runs, Run.Result::rowsPerSecond);
+          line(
+              "| %s | %,.0f | %s | %.2f | %s | %s |",
+              name,
+              rate,
+              spread(runs, Run.Result::rowsPerSecond, "%,.0f"),
+              rate / baseline,
+              cpu(median(runs, Run.Result::workerCpu)),
+              cpu(median(runs, Run.Result::canalCpu)));
+        });
     if (drawn) {
       draw(title, results);
     }
@@ -36,34 +45,60 @@ final class Report {
   }
 
   void latencies(Map<String, List<Latency.Result>> results) {
-    line("%n| 1,000 transactions a second | p50, ms | p99, ms | Spread of p99 | Idle worker, %% of a core | Idle Canal, %% of a core |%n|---|--:|--:|--:|--:|--:|");
-    results.forEach((name, runs) -> line("| %s | %.1f | %.1f | %s | %.1f | %s |", name,
-        median(runs, Latency.Result::p50Millis), median(runs, Latency.Result::p99Millis), spread(runs, Latency.Result::p99Millis, "%.1f"),
-        median(runs, Latency.Result::idleWorker), cpu(median(runs, Latency.Result::idleCanal))));
+    line(
+        "%n| 1,000 transactions a second | p50, ms | p99, ms | Spread of p99 | Idle worker, %% of a core | Idle Canal, %% of a core |%n|---|--:|--:|--:|--:|--:|");
+    results.forEach(
+        (name, runs) ->
+            line(
+                "| %s | %.1f | %.1f | %s | %.1f | %s |",
+                name,
+                median(runs, Latency.Result::p50Millis),
+                median(runs, Latency.Result::p99Millis),
+                spread(runs, Latency.Result::p99Millis, "%.1f"),
+                median(runs, Latency.Result::idleWorker),
+                cpu(median(runs, Latency.Result::idleCanal))));
     save();
   }
 
   private void draw(String title, Map<String, List<Run.Result>> results) {
-    double most = results.values().stream().mapToDouble(runs -> median(runs, Run.Result::rowsPerSecond)).max().orElseThrow();
+    double most =
+        results.values().stream()
+            .mapToDouble(runs -> median(runs, Run.Result::rowsPerSecond))
+            .max()
+            .orElseThrow();
     height += LINE + 8;
-    bars.append(format("<text x='8' y='%d' font-weight='bold'>%s: rows a second</text>%n", height - 6, title));
-    results.forEach((name, runs) -> {
-      double rate = median(runs, Run.Result::rowsPerSecond);
-      long width = Math.round(rate / most * BAR_WIDTH);
-      bars.append(format(
-          "<text x='%d' y='%d' text-anchor='end'>%s</text><rect x='%d' y='%d' width='%d' height='16' fill='%s'/><text x='%d' y='%d'>%,.0f</text>%n",
-          LABEL_WIDTH - 8, height + 13, name.replace("`", ""), LABEL_WIDTH, height, width,
-          name.startsWith("This") ? "#1f6feb" : "#9aa4af", LABEL_WIDTH + width + 6, height + 13, rate));
-      height += LINE;
-    });
+    bars.append(
+        format(
+            "<text x='8' y='%d' font-weight='bold'>%s: rows a second</text>%n", height - 6, title));
+    results.forEach(
+        (name, runs) -> {
+          double rate = median(runs, Run.Result::rowsPerSecond);
+          long width = Math.round(rate / most * BAR_WIDTH);
+          bars.append(
+              format(
+                  "<text x='%d' y='%d' text-anchor='end'>%s</text><rect x='%d' y='%d' width='%d' height='16' fill='%s'/><text x='%d' y='%d'>%,.0f</text>%n",
+                  LABEL_WIDTH - 8,
+                  height + 13,
+                  name.replace("`", ""),
+                  LABEL_WIDTH,
+                  height,
+                  width,
+                  name.startsWith("This") ? "#1f6feb" : "#9aa4af",
+                  LABEL_WIDTH + width + 6,
+                  height + 13,
+                  rate));
+          height += LINE;
+        });
   }
 
   private void save() {
     try {
       Files.writeString(Files.createDirectories(DIRECTORY).resolve("results.md"), text);
-      Files.writeString(DIRECTORY.resolve("performance.svg"), format(
-          "<svg xmlns='http://www.w3.org/2000/svg' width='%d' height='%d' font-family='sans-serif' font-size='13'>%n<rect width='100%%' height='100%%' fill='white'/>%n%s</svg>%n",
-          LABEL_WIDTH + BAR_WIDTH + 80, height + 8, bars));
+      Files.writeString(
+          DIRECTORY.resolve("performance.svg"),
+          format(
+              "<svg xmlns='http://www.w3.org/2000/svg' width='%d' height='%d' font-family='sans-serif' font-size='13'>%n<rect width='100%%' height='100%%' fill='white'/>%n%s</svg>%n",
+              LABEL_WIDTH + BAR_WIDTH + 80, height + 8, bars));
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }

@@ -1,9 +1,9 @@
 package io.canalconnect.bench;
 
 import io.canalconnect.stack.Broker;
-import io.canalconnect.stack.Peers;
 import io.canalconnect.stack.Canal;
 import io.canalconnect.stack.Database;
+import io.canalconnect.stack.Peers;
 import io.canalconnect.stack.Worker;
 import java.util.Map;
 
@@ -12,10 +12,15 @@ final class Rig {
   static final Map<String, String> TUNED_PRODUCER =
       Map.of("producer.override.batch.size", "524288", "producer.override.linger.ms", "10");
 
-  final Database database = Database.start("--binlog-annotate-row-events=OFF", "--innodb-buffer-pool-size=2G", "--innodb-log-file-size=512M");
+  final Database database =
+      Database.start(
+          "--binlog-annotate-row-events=OFF",
+          "--innodb-buffer-pool-size=2G",
+          "--innodb-log-file-size=512M");
   final Broker broker = Broker.start(Map.of("log.segment.delete.delay.ms", "0"));
   final Canal canal = Canal.builder().start();
-  final Worker worker = builder().pluginPath(Peers.plugins("debezium-source", "debezium-sink")).start();
+  final Worker worker =
+      builder().pluginPath(Peers.plugins("debezium-source", "debezium-sink")).start();
   private Worker exactlyOnce;
   private Canal stockCanal;
   private Canal kafkaModeCanal;
@@ -33,9 +38,16 @@ final class Rig {
   /** With the same producer settings and fetch size as the connector. */
   Canal kafkaModeCanal() {
     if (kafkaModeCanal == null) {
-      kafkaModeCanal = Canal.builder().set("canal.serverMode", "kafka").set("kafka.bootstrap.servers", broker.address())
-          .set("kafka.acks", "all").set("kafka.batch.size", "524288").set("kafka.linger.ms", "10")
-          .set("canal.mq.flatMessage", "true").set("canal.mq.canalBatchSize", "1024").start();
+      kafkaModeCanal =
+          Canal.builder()
+              .set("canal.serverMode", "kafka")
+              .set("kafka.bootstrap.servers", broker.address())
+              .set("kafka.acks", "all")
+              .set("kafka.batch.size", "524288")
+              .set("kafka.linger.ms", "10")
+              .set("canal.mq.flatMessage", "true")
+              .set("canal.mq.canalBatchSize", "1024")
+              .start();
     }
     return kafkaModeCanal;
   }
@@ -43,7 +55,7 @@ final class Rig {
   private Worker.Builder builder() {
     return Worker.builder(broker)
         .set("offset.flush.interval.ms", "60000")
-        .set("plugin.discovery", "hybrid_warn")
+        
         .set("key.converter.schemas.enable", "false")
         .set("value.converter.schemas.enable", "false");
   }

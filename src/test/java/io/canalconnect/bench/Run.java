@@ -18,7 +18,12 @@ import org.jspecify.annotations.Nullable;
  * @param worker null if no Connect worker takes part
  * @param canal null if Canal takes no part
  */
-record Run(LongSupplier progress, BooleanSupplier complete, @Nullable Server worker, @Nullable Server canal, Runnable stop) {
+record Run(
+    LongSupplier progress,
+    BooleanSupplier complete,
+    @Nullable Server worker,
+    @Nullable Server canal,
+    Runnable stop) {
   private static final long SAMPLE_MILLIS = 50;
   private static final long SETTLED_NANOS = TimeUnit.MILLISECONDS.toNanos(1000);
 
@@ -37,7 +42,9 @@ record Run(LongSupplier progress, BooleanSupplier complete, @Nullable Server wor
         Sample last = rises.get(rises.size() - 1);
         if (now.progress > last.progress) {
           rises.add(now);
-        } else if (now.progress > 0 && now.nanos - last.nanos > SETTLED_NANOS && complete.getAsBoolean()) {
+        } else if (now.progress > 0
+            && now.nanos - last.nanos > SETTLED_NANOS
+            && complete.getAsBoolean()) {
           break;
         } else if (now.nanos - last.nanos > Wait.LIMIT.toNanos()) {
           throw new IllegalStateException("Rows are missing, and none has come for " + Wait.LIMIT);
@@ -47,7 +54,11 @@ record Run(LongSupplier progress, BooleanSupplier complete, @Nullable Server wor
       stop.run();
     }
     Sample end = rises.get(rises.size() - 1);
-    Sample start = rises.stream().filter(sample -> sample.progress >= end.progress / 10).findFirst().orElseThrow();
+    Sample start =
+        rises.stream()
+            .filter(sample -> sample.progress >= end.progress / 10)
+            .findFirst()
+            .orElseThrow();
     double timed = (double) rows * (double) (end.progress - start.progress) / (double) end.progress;
     return new Result(
         timed * 1e9 / (double) (end.nanos - start.nanos),

@@ -12,7 +12,8 @@ import java.util.function.LongSupplier;
 /** Both JDBC sinks, upserting one topic of {@code row} records with schemas into MariaDB. */
 final class Sinks implements AutoCloseable {
   private static final String JSON = "org.apache.kafka.connect.json.JsonConverter";
-  private static final Map<String, String> WITH_SCHEMAS = Map.of("key.converter", JSON, "value.converter", JSON);
+  private static final Map<String, String> WITH_SCHEMAS =
+      Map.of("key.converter", JSON, "value.converter", JSON);
 
   private final Rig rig;
   private final Database target = Database.start("--skip-log-bin", "--innodb-buffer-pool-size=1G");
@@ -28,36 +29,84 @@ final class Sinks implements AutoCloseable {
 
   Run ours() {
     String topic = source.topic().topic();
-    return start(Map.of("connector.class", "io.canalconnect.CanalJdbcSinkConnector",
-        "topics", topic + "," + topic.replace(".rows", ".schema-history"), "connection.user", Database.ADMIN, "table.name.template", "t"));
+    return start(
+        Map.of(
+            "connector.class",
+            "io.canalconnect.CanalJdbcSinkConnector",
+            "topics",
+            topic + "," + topic.replace(".rows", ".schema-history"),
+            "connection.user",
+            Database.ADMIN,
+            "table.name.template",
+            "t"));
   }
 
   Run debezium() {
-    return start(Map.of("connector.class", "io.debezium.connector.jdbc.JdbcSinkConnector", "topics", source.topic().topic(),
-        "connection.username", Database.ADMIN, "collection.name.format", "t", "insert.mode", "upsert",
-        "primary.key.mode", "record_key", "schema.evolution", "basic", "batch.size", "5000"));
+    return start(
+        Map.of(
+            "connector.class",
+            "io.debezium.connector.jdbc.JdbcSinkConnector",
+            "topics",
+            source.topic().topic(),
+            "connection.username",
+            Database.ADMIN,
+            "collection.name.format",
+            "t",
+            "insert.mode",
+            "upsert",
+            "primary.key.mode",
+            "record_key",
+            "schema.evolution",
+            "basic",
+            "batch.size",
+            "5000"));
   }
 
   private Run start(Map<String, String> own) {
     String name = Workspace.uniqueName("sink");
     Session session = target.session();
     session.execute("CREATE DATABASE " + name, "USE " + name);
-    Connector connector = rig.worker.create(name, Contenders.with(Contenders.with(own, WITH_SCHEMAS), Map.of(
-        "connection.url", target.url() + name, "connection.password", Database.ADMIN,
-        "consumer.override.max.poll.records", "5000", "consumer.override.max.partition.fetch.bytes", "8388608")));
-    LongSupplier progress = () -> {
-      if (session.query("SHOW TABLES LIKE 't'").isEmpty()) {
-        connector.checkNotFailed();
-        return 0;
-      }
-      return Long.parseLong(session.query("SELECT COALESCE(MAX(id), 0) FROM t").get(0).get(0));
-    };
-    BooleanSupplier complete = () -> session.query("SELECT COUNT(*) FROM t WHERE tag = CONCAT('#', id, '#')").get(0).get(0).equals(Integer.toString(rows));
-    return new Run(progress, complete, rig.worker, null, () -> {
-      connector.close();
-      session.execute("DROP DATABASE " + name);
-      session.close();
-    });
+    Connector connector =
+        rig.worker.create(
+            name,
+            Contenders.with(
+                Contenders.with(own, WITH_SCHEMAS),
+                Map.of(
+                    "connection.url",
+                    target.url() + name,
+                    "connection.password",
+                    Database.ADMIN,
+                    "header.converter",
+                    "org.apache.kafka.connect.storage.StringConverter",
+                    "consumer.override.max.poll.records",
+                    "5000",
+                    "consumer.override.max.partition.fetch.bytes",
+                    "8388608")));
+    LongSupplier progress =
+        () -> {
+          if (session.query("SHOW TABLES LIKE 't'").isEmpty()) {
+            connector.checkNotFailed();
+            return 0;
+          }
+          return Long.parseLong(session.query("SELECT COALESCE(MAX(id), 0) FROM t").get(0).get(0));
+        };
+    BooleanSupplier complete =
+        () ->
+            session
+                .query("SELECT COUNT(*) FROM t WHERE tag = CONCAT('#', id, '#')")
+                .get(0)
+                .get(0)
+                .equals(Integer.toString(rows));
+    return new Run(
+        progress,
+        complete,
+        rig.worker,
+        null,
+        () -> {
+          connector.close();
+          session.execute("DROP DATABASE " + name);
+          session.close();
+        });
   }
 
   @Override

@@ -2,7 +2,6 @@ package io.canalconnect.bench;
 
 import io.canalconnect.stack.Broker;
 import io.canalconnect.stack.Unchecked;
-import io.canalconnect.stack.Workspace;
 import java.util.BitSet;
 import java.util.List;
 import java.util.Map;
@@ -36,13 +35,23 @@ record TopicWatch(Broker broker, String topic) {
 
   long end() {
     TopicPartition partition = new TopicPartition(topic, 0);
-    return Unchecked.get(() -> broker.admin().listOffsets(Map.of(partition, OffsetSpec.latest())).partitionResult(partition).get().offset());
+    return Unchecked.get(
+        () ->
+            broker
+                .admin()
+                .listOffsets(Map.of(partition, OffsetSpec.latest()))
+                .partitionResult(partition)
+                .get()
+                .offset());
   }
 
   boolean holdsAll(int rows) {
     BitSet seen = new BitSet();
     broker.topic(topic).stream(
-        message -> forEachTag(message.raw().value(), number -> seen.set(number <= rows ? (int) number : 0)), () -> true);
+        message ->
+            forEachTag(
+                message.raw().value(), number -> seen.set(number <= rows ? (int) number : 0)),
+        () -> true);
     return seen.nextClearBit(1) > rows;
   }
 

@@ -171,16 +171,25 @@ class SnapshotIT {
 
   @Test
   void aLaggingReplicaIsRefusedBeforeAnyRow() {
-    try (Database primary = Database.start(); Database replica = Database.start();
-        Pipeline pipeline = Snapshots.loading(new Pipeline("lag", primary)).set("database.url", replica.url())) {
+    try (Database primary = Database.start();
+        Database replica = Database.start();
+        Pipeline pipeline =
+            Snapshots.loading(new Pipeline("lag", primary)).set("database.url", replica.url())) {
       fill(pipeline, "t", 1);
       replica.replicate(primary);
       try (Session session = replica.session()) {
-        session.execute("DO MASTER_POS_WAIT('binlog.000001', " + pipeline.session().query("SHOW MASTER STATUS").get(0).get(1) + ")", "STOP SLAVE");
+        session.execute(
+            "DO MASTER_POS_WAIT('binlog.000001', "
+                + pipeline.session().query("SHOW MASTER STATUS").get(0).get(1)
+                + ")",
+            "STOP SLAVE");
       }
       pipeline.sql("UPDATE t SET n = 1");
       assertThat(pipeline.create().awaitFailure())
-          .contains("may not be reading Canal's database", "come from server_id " + primary.port(), "is server_id " + replica.port());
+          .contains(
+              "may not be reading Canal's database",
+              "come from server_id " + primary.port(),
+              "is server_id " + replica.port());
       assertThat(pipeline.topics()).doesNotContain(pipeline.topic("t").name());
     }
   }

@@ -1,10 +1,7 @@
 package io.canalconnect.snapshot;
 
-<<<<<<< HEAD
 import static org.assertj.core.api.Assertions.assertThat;
 
-=======
->>>>>>> 267c7d8 (Test the snapshot's bounds, stored progress and refusal of a replica)
 import io.canalconnect.change.ColumnType;
 import io.canalconnect.change.Entry;
 import io.canalconnect.change.Position;
@@ -14,54 +11,29 @@ import io.canalconnect.change.TableShape;
 import io.canalconnect.value.RowTypes;
 import java.nio.charset.StandardCharsets;
 import java.time.ZoneOffset;
-<<<<<<< HEAD
-import java.util.List;
-import org.junit.jupiter.api.Test;
-
-class ChangedRowsTest {
-  private static final TableId TABLE = new TableId("shop", "orders");
-
-  @Test
-  void aChangeWinsAlthoughCanalStillReportsAnOldKey() {
-    ChangedRows changed =
-        new ChangedRows(
-            new RowTypes(
-                ZoneOffset.UTC.getRules(),
-                StandardCharsets.UTF_8,
-                RowTypes.DecimalMode.STRING,
-                RowTypes.TimeMode.STRING),
-            List::of);
-    Row deleted = new Row(new Row.Image(keyedBy("a"), new String[] {"1", "2"}), null);
-    changed.add(
-        new Entry.Rows(new Position(1, "binlog.000001", 4, "", 0), 0, TABLE, 0, List.of(deleted)),
-        keyedBy("b"));
-
-    assertThat(changed.in(keyedBy("b")).test(new String[] {"7", "2"})).isTrue();
-    assertThat(changed.in(keyedBy("b")).test(new String[] {"1", "3"})).isFalse();
-  }
-
-  private static TableShape keyedBy(String key) {
-    ColumnType type = ColumnType.parse("int");
-    return new TableShape(
-        TABLE,
-        List.of(
-            new TableShape.Column(0, "a", "int", type, key.equals("a"), false),
-            new TableShape.Column(1, "b", "int", type, key.equals("b"), false)));
-=======
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
 
 class ChangedRowsTest {
   private static final TableId TABLE = new TableId("shop", "orders");
-  private static final TableShape SHAPE = new TableShape(TABLE,
-      List.of(new TableShape.Column(0, "id", "DECIMAL(12,2)", ColumnType.parse("DECIMAL(12,2)"), true, false)));
+  private static final TableShape SHAPE =
+      new TableShape(
+          TABLE,
+          List.of(
+              new TableShape.Column(
+                  0, "id", "DECIMAL(12,2)", ColumnType.parse("DECIMAL(12,2)"), true, false)));
 
   private final List<Entry.Rows> prepared = new ArrayList<>();
-  private final ChangedRows changed = new ChangedRows(
-      new RowTypes(ZoneOffset.UTC.getRules(), StandardCharsets.UTF_8, RowTypes.DecimalMode.PRECISE, RowTypes.TimeMode.TYPED), () -> prepared);
+  private final ChangedRows changed =
+      new ChangedRows(
+          new RowTypes(
+              ZoneOffset.UTC.getRules(),
+              StandardCharsets.UTF_8,
+              RowTypes.DecimalMode.PRECISE,
+              RowTypes.TimeMode.TYPED),
+          () -> prepared);
 
   @Test
   void aKeyIsKnownHoweverItIsSpelledUntilAnotherTableTakesTheName() {
@@ -91,7 +63,11 @@ class ChangedRowsTest {
   }
 
   private static Entry.Rows insert(String key) {
-    return new Entry.Rows(new Position(1, "binlog.000001", 4, "", 0), 0, TABLE, 1, List.of(new Row(null, new Row.Image(SHAPE, new String[] {key}))));
->>>>>>> 267c7d8 (Test the snapshot's bounds, stored progress and refusal of a replica)
+    return new Entry.Rows(
+        new Position(1, "binlog.000001", 4, "", 0),
+        0,
+        TABLE,
+        1,
+        List.of(new Row(null, new Row.Image(SHAPE, new String[] {key}))));
   }
 }

@@ -1,5 +1,7 @@
 package io.canalconnect.snapshot;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import io.canalconnect.change.StoredState;
 import io.canalconnect.change.TableId;
 import io.canalconnect.config.Reload;
@@ -16,54 +18,60 @@ import javax.management.ObjectName;
 import javax.management.openmbean.TabularData;
 import org.apache.kafka.common.config.ConfigDef;
 import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
 
 class PlanTest {
   private static final TableId TABLE = new TableId("shop", "orders");
 
   private final NavigableMap<String, String> stored = new TreeMap<>();
-  private final StoredState state = new StoredState() {
-    @Override
-    public String get(String key) {
-      return stored.get(key);
-    }
+  private final StoredState state =
+      new StoredState() {
+        @Override
+        public String get(String key) {
+          return stored.get(key);
+        }
 
-    @Override
-    public List<String> keys(String prefix) {
-      return stored.keySet().stream().filter(key -> key.startsWith(prefix)).toList();
-    }
+        @Override
+        public List<String> keys(String prefix) {
+          return stored.keySet().stream().filter(key -> key.startsWith(prefix)).toList();
+        }
 
-    @Override
-    public void put(String key, String value) {
-      stored.compute(key, (unused, old) -> value);
-    }
+        @Override
+        public void put(String key, String value) {
+          stored.compute(key, (unused, old) -> value);
+        }
 
-    @Override
-    public void requireDurable() {}
-  };
+        @Override
+        public void requireDurable() {}
+      };
 
   @Test
   void progressOfFormatVersion1StillOpens() {
-    stored.put("snapshot/table/shop\0orders",
+    stored.put(
+        "snapshot/table/shop\0orders",
         "{\"version\":1,\"done\":false,\"rows\":64,\"cursor\":{\"order\":\"0a1b\",\"literals\":[\"64\"]},\"label\":null}");
-    assertThat(plan("").of(TABLE)).isEqualTo(new Plan.Load(1, false, 64, new Chunk.Cursor("0a1b", List.of("64")), null));
+    assertThat(plan("").of(TABLE))
+        .isEqualTo(new Plan.Load(1, false, 64, new Chunk.Cursor("0a1b", List.of("64")), null));
   }
 
   @Test
   void aLoadedTableWaitsAgainOnlyForANewLabelOrAfterItWasLeftOut() {
     plan("monday").complete(TABLE);
-    assertThat(Stream.of("", "monday", "friday:other\\..*", "friday").map(this::awaits)).containsExactly(false, false, false, true);
+    assertThat(Stream.of("", "monday", "friday:other\\..*", "friday").map(this::awaits))
+        .containsExactly(false, false, false, true);
     plan("").forgetUnless(table -> false);
     assertThat(awaits("")).isTrue();
   }
 
   @Test
   void progressIsShownOverJmx() throws JMException {
-    ObjectName name = new ObjectName("io.canalconnect:type=snapshot,connector=\"a,b\",destination=\"d\"");
+    ObjectName name =
+        new ObjectName("io.canalconnect:type=snapshot,connector=\"a,b\",destination=\"d\"");
     try (SnapshotProgress progress = new SnapshotProgress()) {
       progress.register("a,b", "d");
       progress.advanced(TABLE, new Plan.Load(1, false, 25, null, null), 100);
-      TabularData shares = (TabularData) ManagementFactory.getPlatformMBeanServer().getAttribute(name, "EstimatedShare");
+      TabularData shares =
+          (TabularData)
+              ManagementFactory.getPlatformMBeanServer().getAttribute(name, "EstimatedShare");
       assertThat(shares.get(new Object[] {"shop.orders"}).get("value")).isEqualTo(0.25);
     }
     assertThat(ManagementFactory.getPlatformMBeanServer().isRegistered(name)).isFalse();
@@ -78,6 +86,10 @@ class PlanTest {
   private Plan plan(String reload) {
     ConfigDef definition = new ConfigDef();
     SnapshotSettings.define(definition);
-    return new Plan(state, new Reload(new Settings(definition, Map.of(SnapshotSettings.RELOAD, reload)), SnapshotSettings.RELOAD));
+    return new Plan(
+        state,
+        new Reload(
+            new Settings(definition, Map.of(SnapshotSettings.RELOAD, reload)),
+            SnapshotSettings.RELOAD));
   }
 }

@@ -149,7 +149,9 @@ public final class Canal extends Server {
   @Override
   List<String> command() {
     return Jvm.command(
-        launcher() + File.pathSeparator + (kafkaMode ? Cache.classPath("canal,canal-kafka") : classPath()),
+        launcher()
+            + File.pathSeparator
+            + (kafkaMode ? Cache.classPath("canal,canal-kafka") : classPath()),
         List.of("-Duser.timezone=" + zone, "-Dorg.slf4j.simpleLogger.defaultLogLevel=warn"),
         "Launcher",
         directory.toString());

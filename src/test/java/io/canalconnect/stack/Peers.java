@@ -18,17 +18,20 @@ public final class Peers {
   /** A worker that also has Debezium's source and sink, and Apicurio's converter. */
   public static synchronized Worker worker() {
     if (worker == null) {
-      Path plugins = Workspace.newDirectory("peers");
-      for (String profile : List.of("debezium-source", "debezium-sink", "apicurio")) {
-        Unchecked.run(
-            () ->
-                Files.createSymbolicLink(
-                    Files.createDirectory(plugins.resolve(profile)).resolve("lib"), jars(profile)));
-      }
+      Path plugins = plugins("debezium-source", "debezium-sink", "apicurio");
       Unchecked.run(() -> declareAvroConverter(plugins.resolve("apicurio/manifest.jar")));
       worker = Worker.builder(Stack.broker()).pluginPath(plugins).start();
     }
     return worker;
+  }
+
+  /** A directory for plugin.path, with one plugin for each profile. */
+  public static Path plugins(String... profiles) {
+    Path plugins = Workspace.newDirectory("peers");
+    for (String profile : profiles) {
+      Unchecked.run(() -> Files.createSymbolicLink(Files.createDirectory(plugins.resolve(profile)).resolve("lib"), jars(profile)));
+    }
+    return plugins;
   }
 
   /** As Kafka's connect-plugin-path.sh would, which spares the worker a scan of every class. */
