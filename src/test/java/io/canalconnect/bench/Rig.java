@@ -55,7 +55,6 @@ final class Rig {
   private Worker.Builder builder() {
     return Worker.builder(broker)
         .set("offset.flush.interval.ms", "60000")
-        
         .set("key.converter.schemas.enable", "false")
         .set("value.converter.schemas.enable", "false");
   }

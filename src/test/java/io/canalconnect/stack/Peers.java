@@ -29,7 +29,10 @@ public final class Peers {
   public static Path plugins(String... profiles) {
     Path plugins = Workspace.newDirectory("peers");
     for (String profile : profiles) {
-      Unchecked.run(() -> Files.createSymbolicLink(Files.createDirectory(plugins.resolve(profile)).resolve("lib"), jars(profile)));
+      Unchecked.run(
+          () ->
+              Files.createSymbolicLink(
+                  Files.createDirectory(plugins.resolve(profile)).resolve("lib"), jars(profile)));
     }
     return plugins;
   }
