@@ -9,6 +9,7 @@ import io.canalconnect.change.Publisher;
 import io.canalconnect.change.Row;
 import io.canalconnect.change.SchemaChange;
 import io.canalconnect.change.TableId;
+import io.canalconnect.change.TableShape;
 import io.canalconnect.change.TableVersion;
 import io.canalconnect.change.Unsafe;
 import io.canalconnect.config.UnsafePolicy;
@@ -23,8 +24,10 @@ import java.util.Collections;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** Decides what each entry publishes, and has the format write it. */
@@ -170,12 +173,29 @@ public final class Capture implements Publisher {
       writer.write(row, number++, rows, outlet);
     }
     metrics.count(rows.rows());
-    // An update that is filtered out must not keep the snapshot from publishing its row.
-    if (publishesUpdates
-        || rows.rows().get(0).before() == null
-        || rows.rows().get(0).after() == null) {
-      snapshot.onPublished(rows, version.shape());
-    }
+    snapshot.onPublished(
+        publishesUpdates ? rows : withoutPlainUpdates(rows, version.shape()), version.shape());
+  }
+
+  /** An update that is filtered out must not keep the snapshot from publishing its row. */
+  private static Entry.Rows withoutPlainUpdates(Entry.Rows rows, TableShape shape) {
+    List<Row> published =
+        rows.rows().stream()
+            .filter(
+                row -> {
+                  Row.Image before = row.before();
+                  Row.Image after = row.after();
+                  return before == null
+                      || after == null
+                      || IntStream.range(0, shape.columns().size())
+                          .anyMatch(
+                              i ->
+                                  shape.columns().get(i).key()
+                                      && !Objects.equals(before.values()[i], after.values()[i]));
+                })
+            .toList();
+    return new Entry.Rows(
+        rows.position(), rows.fingerprint(), rows.table(), rows.tableMapId(), published);
   }
 
   private void write(Entry.Statement statement, Outlet outlet) {

@@ -244,8 +244,12 @@ public final class Delivery {
       publisher.idle(published.position(), packer);
     }
     // Canal's buffer does not bound these rows, and Connect keeps each until Kafka has it.
-    if (outbox.size() < MAX_PARCELS_FOR_SNAPSHOT) {
+    if (outbox.interleavedParcels() < MAX_PARCELS_FOR_SNAPSHOT) {
+      int before = packer.records().size();
       publisher.interleave(published.position(), quiet, packer);
+      if (packer.records().size() > before) {
+        packer.markInterleaved();
+      }
     }
   }
 

@@ -15,9 +15,13 @@ final class Holds {
 
   private record Hold(long sequence, long since) {}
 
+  /** Until its offset is stored, a rollback may come again, and then needs its rows again. */
+  private record Rollback(long sequence, Hold prepared) {}
+
   private final Deque<Hold> unflushedState = new ArrayDeque<>();
   private final Deque<Long> vitalState = new ArrayDeque<>();
   private final Map<String, Hold> preparedXa = new LinkedHashMap<>();
+  private final Deque<Rollback> unflushedRollbacks = new ArrayDeque<>();
   private long boundary;
 
   /** The stored state changed at this sequence, and only a flushed offset keeps the change. */
@@ -30,10 +34,11 @@ final class Holds {
   }
 
   boolean awaitsFlush() {
-    return !unflushedState.isEmpty() || !vitalState.isEmpty();
+    return !unflushedState.isEmpty() || !unflushedRollbacks.isEmpty() || !vitalState.isEmpty();
   }
 
   void flushed(long sequence) {
+    unflushedRollbacks.removeIf(rollback -> rollback.sequence <= sequence);
     while (!unflushedState.isEmpty() && unflushedState.getFirst().sequence <= sequence) {
       unflushedState.remove();
     }
@@ -47,7 +52,10 @@ final class Holds {
     if (entry instanceof Entry.End end && end.xaId() != null) {
       preparedXa.putIfAbsent(end.xaId(), new Hold(boundary, now));
     } else if (entry instanceof Entry.XaOutcome outcome) {
-      preparedXa.remove(outcome.xaId());
+      Hold prepared = preparedXa.remove(outcome.xaId());
+      if (prepared != null && outcome.rolledBack()) {
+        unflushedRollbacks.add(new Rollback(sequence, prepared));
+      }
     }
     if (entry instanceof Entry.End || entry instanceof Entry.Statement) {
       boundary = sequence;
@@ -61,7 +69,11 @@ final class Holds {
 
   /** The first sequence that should stay, unless Canal needs the room. */
   long preferFrom(long now) {
-    return Math.min(oldest(unflushedState, now), oldest(preparedXa.values(), now));
+    long from = Math.min(oldest(unflushedState, now), oldest(preparedXa.values(), now));
+    for (Rollback rollback : unflushedRollbacks) {
+      from = Math.min(from, rollback.prepared.sequence);
+    }
+    return from;
   }
 
   private static long oldest(Collection<Hold> holds, long now) {

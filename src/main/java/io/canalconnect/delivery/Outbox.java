@@ -63,8 +63,8 @@ final class Outbox {
     parcels.stream().filter(parcel -> parcel.dispatched).forEach(Parcel::confirmAll);
   }
 
-  int size() {
-    return parcels.size();
+  long interleavedParcels() {
+    return parcels.stream().filter(parcel -> parcel.interleaved).count();
   }
 
   boolean isEmpty() {

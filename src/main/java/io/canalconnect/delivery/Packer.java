@@ -52,6 +52,10 @@ final class Packer implements Outlet {
     records.subList(size, records.size()).clear();
   }
 
+  void markInterleaved() {
+    parcel.interleaved = true;
+  }
+
   boolean isEmpty() {
     return records.isEmpty();
   }

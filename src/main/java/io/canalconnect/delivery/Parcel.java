@@ -15,6 +15,9 @@ final class Parcel {
 
   boolean hasHeartbeat;
 
+  /** It has rows that did not come from Canal. */
+  boolean interleaved;
+
   /** A later poll has begun, so Connect has passed every record to its producer. */
   boolean dispatched;
 

@@ -25,6 +25,7 @@ final class Loader implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(Loader.class);
   private static final int MAX_CHUNK_ROWS = 8192;
   private static final long MAX_BACKOFF_MILLIS = 10_000;
+  private static final long MAX_OPEN_WAIT_NANOS = TimeUnit.SECONDS.toNanos(60);
 
   /** Access denied: to log in, to a database, a table or a column, or for want of a privilege. */
   private static final Set<Integer> DENIED = Set.of(1044, 1045, 1142, 1143, 1227);
@@ -56,7 +57,7 @@ final class Loader implements AutoCloseable {
 
     /** The connection was lost, and no more chunks will come. */
     boolean isBroken() {
-      return broken && chunks.isEmpty();
+      return broken;
     }
   }
 
@@ -154,12 +155,15 @@ final class Loader implements AutoCloseable {
   }
 
   private void hand(Read read, Chunk chunk) throws InterruptedException, SQLException {
+    // The rest of a table without a key is still on its way, in a view that keeps DDL waiting.
+    boolean viewOpen = chunk.cursor() == null && !chunk.last();
+    long waitingSince = System.nanoTime();
     while (!read.chunks.offer(chunk, 20, TimeUnit.MILLISECONDS) || read.cancelled) {
+      if (viewOpen && (read.cancelled || System.nanoTime() - waitingSince >= MAX_OPEN_WAIT_NANOS)) {
+        throw new SQLNonTransientConnectionException(
+            "it has no unique key, and its rows were not taken, so it starts again");
+      }
       if (read.cancelled) {
-        if (chunk.cursor() == null && !chunk.last()) {
-          // The rest of a table without a key is still on its way.
-          throw new SQLNonTransientConnectionException("the table must be read again");
-        }
         return;
       }
     }

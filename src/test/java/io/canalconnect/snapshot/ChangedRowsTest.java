@@ -37,22 +37,22 @@ class ChangedRowsTest {
 
   @Test
   void aKeyIsKnownHoweverItIsSpelledUntilAnotherTableTakesTheName() {
-    changed.add(insert("1.0"));
+    changed.add(insert("1.0"), SHAPE);
     assertThat(has("1.00")).isTrue();
     assertThat(has("2.00")).isFalse();
     changed.forget(TABLE);
-    changed.add(insert("3"));
+    changed.add(insert("3"), SHAPE);
     assertThat(has("1.00")).isFalse();
   }
 
   @Test
   void aFloodPushesOutOldKeysAndSaysSoButNotPreparedOnes() {
     long readAt = System.nanoTime();
-    changed.add(insert("-1"));
+    changed.add(insert("-1"), SHAPE);
     prepared.add(insert("-2"));
-    changed.add(prepared.get(0));
+    changed.add(prepared.get(0), SHAPE);
     assertThat(changed.reachesBackTo(readAt)).isTrue();
-    IntStream.range(0, 600_000).forEach(id -> changed.add(insert(Integer.toString(id))));
+    IntStream.range(0, 600_000).forEach(id -> changed.add(insert(Integer.toString(id)), SHAPE));
     assertThat(has("-1")).isFalse();
     assertThat(has("-2")).isTrue();
     assertThat(changed.reachesBackTo(readAt)).isFalse();
