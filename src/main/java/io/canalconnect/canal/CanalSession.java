@@ -138,7 +138,7 @@ public final class CanalSession implements AutoCloseable {
     request(connection, lastId);
     while (true) {
       Reply reply = connection.readBatch();
-      dialer.succeeded();
+
       if (!reply.entries().isEmpty()) {
         if (lastId > 0 && reply.id() == 1) {
           // Canal restarted the destination under this connection.
@@ -159,6 +159,7 @@ public final class CanalSession implements AutoCloseable {
         LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(Math.max(1, napMillis)));
         request(connection, lastId);
       }
+      dialer.succeeded();
     }
   }
 

@@ -7,6 +7,7 @@ import io.canalconnect.stack.Destination;
 import io.canalconnect.stack.Link;
 import io.canalconnect.stack.Plugin;
 import io.canalconnect.stack.Server;
+import io.canalconnect.stack.Session;
 import io.canalconnect.stack.Unchecked;
 import io.canalconnect.stack.Wait;
 import io.canalconnect.stack.Worker;
@@ -152,14 +153,21 @@ final class Rig implements AutoCloseable {
 
   /** Starts a destination at the binlog's present end, and its connector. */
   Lane addLane(String name, Guarantee guarantee, Map<String, String> settings) {
-    Destination destination =
-        canal.add(
-            name,
-            database,
+    Map<String, String> instance =
+        new HashMap<>(
             Map.of(
                 "canal.instance.master.address", toDatabase.address(),
                 "canal.instance.filter.regex", "shop\\..*",
                 "canal.instance.gtidon", Boolean.toString(variant == Variant.GTID)));
+    if (compresses()) {
+      // Without a set to start from, Canal quietly reads by file and offset.
+      try (Session session = database.session()) {
+        instance.put(
+            "canal.instance.master.gtid", session.query("SELECT @@gtid_executed").get(0).get(0));
+        instance.put("canal.instance.master.timestamp", Long.toString(System.currentTimeMillis()));
+      }
+    }
+    Destination destination = canal.add(name, database, instance);
     Map<String, String> config =
         new HashMap<>(
             Map.of(

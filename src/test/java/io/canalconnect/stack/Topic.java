@@ -4,6 +4,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
@@ -78,13 +79,18 @@ public final class Topic {
    */
   public void stream(Consumer<Message> action, BooleanSupplier done) {
     try (KafkaConsumer<byte[], byte[]> consumer = consumer()) {
-      Wait.until(
-          "the last record of " + name,
-          () -> {
-            guard.run();
-            readToEnd(consumer, action);
-            return done.getAsBoolean();
-          });
+      AtomicBoolean finished = new AtomicBoolean();
+      while (!finished.get()) {
+        AtomicBoolean moved = new AtomicBoolean();
+        Wait.until(
+            "the next record of " + name,
+            () -> {
+              guard.run();
+              readToEnd(consumer, action.andThen(message -> moved.set(true)));
+              finished.set(done.getAsBoolean());
+              return finished.get() || moved.get();
+            });
+      }
     }
   }
 
