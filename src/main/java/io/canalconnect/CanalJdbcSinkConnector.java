@@ -63,7 +63,7 @@ public final class CanalJdbcSinkConnector extends SinkConnector {
 
   @Override
   public boolean alterOffsets(Map<String, String> props, Map<TopicPartition, Long> offsets) {
-    Replica.forget(new SinkSettings(props), offsets.keySet());
+    Replica.move(new SinkSettings(props), offsets);
     return true;
   }
 }

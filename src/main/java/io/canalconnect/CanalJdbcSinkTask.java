@@ -29,6 +29,7 @@ public final class CanalJdbcSinkTask extends SinkTask {
   public void open(Collection<TopicPartition> partitions) {
     // Connect keeps a partition paused through a rebalance, after which nothing is held for it.
     context.resume(partitions.toArray(TopicPartition[]::new));
+    Objects.requireNonNull(replica).assign(partitions);
   }
 
   @Override

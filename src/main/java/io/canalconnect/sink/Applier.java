@@ -72,7 +72,15 @@ final class Applier {
 
   private boolean migrate(SinkRecord record) throws SQLException {
     HistoryRecord change = HistoryRecord.read((Struct) record.value());
-    return change == null || migrator.apply(change);
+    if (change != null && !migrator.apply(change)) {
+      return false;
+    }
+    Offsets offsets = new Offsets(ledger);
+    offsets.advance(
+        new TopicPartition(record.originalTopic(), record.originalKafkaPartition()), record, 0);
+    offsets.save();
+    ledger.target.connection.commit();
+    return true;
   }
 
   /** One transaction. Returns false if every row must wait. */

@@ -54,6 +54,7 @@ final class ColumnPlan {
   private final Set<String> leaving = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
   private final List<String> targetKey = new ArrayList<>();
   private final ColumnMatch match;
+  private final ColumnStops stops;
 
   ColumnPlan(
       Dialect target,
@@ -65,6 +66,7 @@ final class ColumnPlan {
     this.target = target;
     this.record = record;
     this.rules = rules;
+    stops = new ColumnStops(record, rules.accepted);
     merged = record.origin() != null;
     alters = rules.alters || table == null;
     actual = table == null ? new TreeMap<>() : table.byName();
@@ -183,23 +185,40 @@ final class ColumnPlan {
         rules.mirrors
             && pair.old() != null
             && record.has(Kind.MODIFY_COLUMN, pair.definition().name());
+    if (alters && old != null && pair.old() != null && pair.definition().type() != null) {
+      boolean known = pair.old().definition().type() != null;
+      ColumnType was = known ? pair.old().type() : old.type();
+      if (known || record.has(Kind.MODIFY_COLUMN, pair.definition().name())) {
+        stops.checkConversion(column, was);
+      }
+      if (narrows && !was.equals(column.type()) && old.type().family() != Family.OTHER) {
+        stops.checkType(column, true);
+      }
+    }
+    // The name of an unknown type must never reach a statement.
+    narrows &= column.type().family() != Family.OTHER;
     if (pair.old() != null
         && !pair.old().type().equals(column.type())
         && (narrows || (alters && TypeRanges.holds(column.type(), pair.old().type())))) {
       column = new Version.Column(column.number(), column.definition(), column.field(), name, true);
     }
     // A column that was left out once stays out, until the operator adds it.
-    if (old == null
-        && (!alters
-            || (pair.old() != null && pair.old().target() == null)
-            || (column.type().family() == Family.OTHER && goesWithout("type", column)))) {
+    if (old == null && (!alters || (pair.old() != null && pair.old().target() == null))) {
+      column = column.withTarget(null);
+    } else if (old == null && column.type().family() == Family.OTHER) {
+      stops.checkType(column, false);
       column = column.withTarget(null);
     } else if (old == null) {
       change.add(spec(column, name, null, inKey, true));
     } else if (alters && pair.definition().type() != null) {
       modify(pair, column, old, spec(column, name, old, inKey, narrows));
     }
-    if (merged && alters && column.target() != null && record.adds(pair.definition().name())) {
+    boolean fillsShard =
+        merged && alters && column.target() != null && record.adds(pair.definition().name());
+    if (!actual.isEmpty() && (fillsShard || (old == null && column.target() != null))) {
+      stops.checkFill(column);
+    }
+    if (fillsShard) {
       Object fill =
           DefaultValue.of(pair.definition(), column.type())
               .forOldRows(column.type(), column.nullable())
@@ -239,7 +258,7 @@ final class ColumnPlan {
     if (old.type().family() != Family.OTHER
         && ((redefined && differs) || described || trimmed || moved || newKey)) {
       if (described) {
-        checkDefault(column);
+        stops.checkDefault(column, true);
       }
       change.modify(old, spec);
     }
@@ -261,7 +280,7 @@ final class ColumnPlan {
         merged ? "utf8mb4" : Objects.requireNonNullElse(column.definition().charset(), "utf8mb4");
     DefaultValue defaultValue = DefaultValue.of(column.definition(), column.type());
     if (old == null) {
-      checkDefault(column);
+      stops.checkDefault(column, false);
       // Without its default, the table's older rows have no value for it.
       nullable |= !actual.isEmpty() && defaultValue.form() == DefaultValue.Form.EXPRESSION;
     } else if (!exactly) {
@@ -291,31 +310,6 @@ final class ColumnPlan {
         defaultValue,
         column.definition().comment(),
         placed ? after : null);
-  }
-
-  private void checkDefault(Version.Column column) {
-    if (DefaultValue.of(column.definition(), column.type()).form()
-        == DefaultValue.Form.EXPRESSION) {
-      goesWithout("default", column);
-    }
-  }
-
-  private boolean goesWithout(String what, Version.Column column) {
-    if (!rules.accepted) {
-      throw new ConnectException(
-          "Cannot apply %s: the %s of column %s, %s, has no safe equal at the target. Create or change the column there by hand and restart the task, or add %s to %s to go on without that %s."
-              .formatted(
-                  record,
-                  what,
-                  column.definition().name(),
-                  what.equals("type")
-                      ? column.definition().type()
-                      : column.definition().defaultValue(),
-                  record.id(),
-                  SinkSettings.ACCEPT,
-                  what.equals("type") ? "column" : what));
-    }
-    return true;
   }
 
   private void addOwnColumns() {

@@ -58,6 +58,11 @@ abstract class Dialect implements AutoCloseable {
   /** Null if there is no such table. */
   abstract @Nullable TargetTable describe(TableName name) throws SQLException;
 
+  /** What would let an upsert replace a row that has another key, and how to remove it. */
+  List<String> upsertHazards(TargetTable table) throws SQLException {
+    return List.of();
+  }
+
   abstract List<String> create(TableName name, List<ColumnSpec> columns, List<String> key);
 
   abstract List<String> alter(TargetTable table, TableChange change);

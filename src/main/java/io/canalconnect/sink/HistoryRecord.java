@@ -21,6 +21,7 @@ import org.jspecify.annotations.Nullable;
  * @param oldName the name that it had before this record
  * @param published the name that it shares with any tables that it is merged with
  * @param origin tells its rows from theirs; null if it is not merged
+ * @param losesRows whether it removed rows without naming them, as dropping a partition does
  * @param columns null if the source does not know the definition
  * @param fields the rows' field for each column that has another name there
  * @param extraFields the rows' fields that are no columns
@@ -34,6 +35,7 @@ record HistoryRecord(
     TableId published,
     @Nullable String origin,
     boolean observed,
+    boolean losesRows,
     long timestamp,
     List<Change> changes,
     @Nullable List<ColumnDefinition> columns,
@@ -72,6 +74,8 @@ record HistoryRecord(
         name(rows),
         rows.getString("origin"),
         value.getString("origin").equals("observed"),
+        value.getBoolean("destructive")
+            && changes.stream().allMatch(change -> change.kind() == Kind.OTHER),
         value.getStruct("source").getInt64("ts_ms"),
         changes.stream()
             .filter(change -> change.after() == null || sent.test(change.after().name()))

@@ -97,7 +97,7 @@ final class MySql extends Dialect {
 
   @Override
   @Nullable TargetTable describe(TableName name) throws SQLException {
-    Object[] table = {Objects.requireNonNullElse(name.schema(), database), name.table()};
+    Object[] table = inTable(name);
     List<TargetTable.Column> columns =
         query(
             "SELECT COLUMN_NAME, COLUMN_TYPE, IS_NULLABLE, CHARACTER_SET_NAME, COLLATION_NAME FROM information_schema.COLUMNS"
@@ -120,6 +120,46 @@ final class MySql extends Dialect {
             row -> row.getString(1),
             table);
     return columns.isEmpty() ? null : new TargetTable(name, columns, key, "PRIMARY");
+  }
+
+  /** ON DUPLICATE KEY UPDATE takes a match in any unique index for the same row. */
+  @Override
+  List<String> upsertHazards(TargetTable table) throws SQLException {
+    Object[] name = inTable(table.name());
+    List<String> hazards =
+        query(
+            "SELECT INDEX_NAME, SUM(SUB_PART IS NULL AND COLUMN_NAME IN (%s)) FROM information_schema.STATISTICS%sAND NON_UNIQUE = 0 GROUP BY INDEX_NAME"
+                .formatted(join(table.key(), SqlText::quote, ", "), IN_TABLE),
+            row ->
+                row.getInt(2) == table.key().size()
+                    ? ""
+                    : row.getString(1).equals("PRIMARY")
+                        ? "put whole columns in its primary key, not prefixes"
+                        : "drop its unique index "
+                            + row.getString(1)
+                            + ", or make that a plain one",
+            name);
+    hazards.addAll(
+        query(
+            "SELECT COLUMN_NAME, DATA_TYPE FROM information_schema.COLUMNS"
+                + IN_TABLE
+                + "AND DATA_TYPE NOT IN ('enum', 'set') AND COLLATION_NAME NOT REGEXP IF(DATA_TYPE = 'char', '_bin$', '(nopad|0900)_bin$')",
+            row ->
+                table.key().contains(row.getString(1))
+                    ? "give its key column %s the collation %s"
+                        .formatted(row.getString(1), keyCollation(row.getString(2)))
+                    : "",
+            name));
+    return hazards.stream().filter(hazard -> !hazard.isEmpty()).toList();
+  }
+
+  private Object[] inTable(TableName name) {
+    return new Object[] {Objects.requireNonNullElse(name.schema(), database), name.table()};
+  }
+
+  /** Under a NO PAD collation, CHAR would compare with the spaces that fill it. */
+  private String keyCollation(String type) {
+    return type.equals("char") ? "utf8mb4_bin" : exactCollation;
   }
 
   @Override
@@ -255,12 +295,10 @@ final class MySql extends Dialect {
     ColumnType type = column.type();
     String charset = "";
     if (type.family() == Family.TEXT || !type.labels().isEmpty()) {
-      // Under a NO PAD collation, CHAR would compare with the spaces that fill it.
       charset =
           " CHARACTER SET "
               + (column.key()
-                  ? "utf8mb4 COLLATE "
-                      + (type.name().equals("char") ? "utf8mb4_bin" : exactCollation)
+                  ? "utf8mb4 COLLATE " + keyCollation(type.name())
                   : quote(Objects.requireNonNullElse(column.charset(), "utf8mb4")));
     }
     return quote(column.name())

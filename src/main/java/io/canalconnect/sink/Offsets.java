@@ -10,12 +10,21 @@ import java.util.Map;
 import java.util.Objects;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.connect.sink.SinkRecord;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The last record of each partition that the target holds. It commits with the rows, so a record
  * that Kafka delivers again is known, also in a table without a key.
  */
 final class Offsets {
+  /** The time of a mark that an operator has set. */
+  private static final long CHOSEN = -1;
+
+  /**
+   * @param latest a record at {@code offset} with a later time is not the one that was applied
+   */
+  record Start(long offset, long latest) {}
+
   private record Mark(long offset, long time, long lineage) {}
 
   private final Ledger ledger;
@@ -89,11 +98,16 @@ final class Offsets {
         .get(0);
   }
 
-  void forget(TopicPartition partition) throws SQLException {
-    ledger.target.update(
-        "DELETE FROM canal_sink_offsets WHERE connector = ? AND topic = ? AND part = ?",
-        ledger.connector,
-        partition.topic(),
-        partition.partition());
+  /** Where to read on, for a partition that {@link #lock} has loaded. */
+  Start start(TopicPartition partition) {
+    Mark mark = stored.getOrDefault(partition, new Mark(-1, CHOSEN, 0));
+    return mark.time == CHOSEN
+        ? new Start(mark.offset + 1, Long.MAX_VALUE)
+        : new Start(mark.offset, mark.time);
+  }
+
+  /** Makes {@code next} the next record to apply; null means the partition's first. */
+  void move(TopicPartition partition, @Nullable Long next) {
+    reached.put(partition, new Mark(next == null ? -1 : next - 1, CHOSEN, 0));
   }
 }

@@ -71,6 +71,11 @@ final class Plan {
     if (behavior == Behavior.FAIL && !accepted) {
       stopAtChange();
     }
+    if (destroys && record.losesRows() && !accepted) {
+      throw new ConnectException(
+          "Cannot apply %s: like DROP PARTITION, it can remove or change rows without saying which. Add %s to %s, and once the sink has caught up make the same change to the rows of table %s by hand."
+              .formatted(record, record.id(), SinkSettings.ACCEPT, name));
+    }
     List<String> vacating = vacate(name);
     TargetTable table = old == null ? null : target.describe(old);
     if (table == null) {

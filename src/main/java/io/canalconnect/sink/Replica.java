@@ -30,6 +30,7 @@ public final class Replica {
 
   private final SinkSettings settings;
   private final SinkTaskContext context;
+  private final Positions positions;
   private final Map<TopicPartition, Deque<SinkRecord>> held = new LinkedHashMap<>();
 
   /** For each paused partition, when it or the history last moved. */
@@ -50,14 +51,14 @@ public final class Replica {
     }
   }
 
-  /** Lets the records of these partitions be applied again. */
-  public static void forget(SinkSettings settings, Collection<TopicPartition> partitions) {
+  /** Sets the next record to apply in each partition, even one that was applied before. */
+  public static void move(SinkSettings settings, Map<TopicPartition, Long> next) {
     try (Dialect target = settings.opener.open()) {
       Ledger ledger = new Ledger(target, settings.connector);
       ledger.open();
-      for (TopicPartition partition : partitions) {
-        new Offsets(ledger).forget(partition);
-      }
+      Offsets offsets = new Offsets(ledger);
+      next.forEach(offsets::move);
+      offsets.save();
       target.connection.commit();
     } catch (SQLException e) {
       throw new ConnectException(
@@ -70,6 +71,11 @@ public final class Replica {
   public Replica(SinkSettings settings, SinkTaskContext context) {
     this.settings = settings;
     this.context = context;
+    positions = new Positions(context);
+  }
+
+  public void assign(Collection<TopicPartition> partitions) {
+    positions.assign(partitions);
   }
 
   public void put(Collection<SinkRecord> records) {
@@ -79,7 +85,7 @@ public final class Replica {
               partition -> new ArrayDeque<>())
           .add(record);
     }
-    if (held.isEmpty()) {
+    if (held.isEmpty() && positions.settled()) {
       return;
     }
     Map<TopicPartition, Integer> sizes = new HashMap<>();
@@ -95,7 +101,7 @@ public final class Replica {
       throw e;
     }
     sizes.forEach(this::pauseOrResume);
-    if (!held.isEmpty()) {
+    if (!held.isEmpty() || !positions.settled()) {
       context.timeout(Math.min(RETRY_MILLIS << Math.min(failures, 10), MAX_RETRY_MILLIS));
     }
   }
@@ -115,6 +121,7 @@ public final class Replica {
   }
 
   public void revoke(Collection<TopicPartition> partitions) {
+    positions.revoke(partitions);
     partitions.forEach(held::remove);
     partitions.forEach(pausedAt::remove);
   }
@@ -128,6 +135,7 @@ public final class Replica {
       LOG.debug("The connection to the target did not close cleanly.");
     }
     applier = null;
+    positions.doubt();
   }
 
   private void drain() throws SQLException {
@@ -135,6 +143,7 @@ public final class Replica {
       applier = new Applier(settings, settings.opener.open(), context.errantRecordReporter());
       applier.ledger.open();
     }
+    positions.place(applier.ledger, held);
     applier.apply(held);
     // A change that is running may take hours.
     if (applier.ledger.pulse() != pulse || applier.ledger.pending() != null) {

@@ -88,13 +88,18 @@ final class RowWriter {
     if (known == null) {
       Lineage lineage = ledger.lineage(version);
       TableName name = lineage.table;
+      boolean emptied =
+          lineage.after(version).stream().anyMatch(later -> later.has(Version.Effect.EMPTIED));
+      if (!emptied) {
+        checkNotSelectedLate(version);
+        checkNotSelectedLate(lineage.last());
+      }
       known =
           name == null
                   || version.table() == null
                   || !(settings.selects(version.published())
                       || settings.selects(lineage.last().published()))
-                  || lineage.after(version).stream()
-                      .anyMatch(later -> later.has(Version.Effect.EMPTIED))
+                  || emptied
               ? Optional.empty()
               : Optional.of(
                   new RowLayout(
@@ -216,11 +221,30 @@ final class RowWriter {
     return missed;
   }
 
+  /** The ledger holds no columns for a table that was left out. */
+  private void checkNotSelectedLate(Version version) {
+    if (version.table() == null && settings.selects(version.published())) {
+      throw new ConnectException(
+          "Cannot write rows of %s: it was left out when its history record %s was applied. Leave it out again with %s, and copy it with a connector of another name."
+              .formatted(version.published(), version.id(), SinkSettings.EXCLUDE));
+    }
+  }
+
   private TargetTable describe(TableName name) throws SQLException {
-    TargetTable table = tables.containsKey(name) ? tables.get(name) : ledger.target.describe(name);
+    if (tables.containsKey(name)) {
+      return tables.get(name);
+    }
+    TargetTable table = ledger.target.describe(name);
     if (table == null) {
       throw new ConnectException(
           "The target has no table " + name + ". Create it by hand, then restart the task.");
+    }
+    List<String> hazards =
+        settings.appends || table.key().isEmpty() ? List.of() : ledger.target.upsertHazards(table);
+    if (!hazards.isEmpty()) {
+      throw new ConnectException(
+          "In table %s one row could overwrite another. At the target, %s. Then restart the task. Kafka still holds the rows."
+              .formatted(name, String.join("; ", hazards)));
     }
     tables.put(name, table);
     return table;

@@ -104,9 +104,13 @@ class AnyOrderIT {
           rig.unfinished().stream().filter(partition -> !rig.isPaused(partition)).toList();
       List<TopicPartition> choices =
           open.isEmpty() || random.nextInt(8) == 0 ? rig.unfinished() : open;
+      // Connect also polls a task whose partitions are all paused.
       TopicPartition partition =
           choices.stream()
-              .map(each -> Map.entry(each, weights.get(each) * random.nextDouble()))
+              .map(
+                  each ->
+                      Map.entry(
+                          each, (open.isEmpty() ? 1 : weights.get(each)) * random.nextDouble()))
               .max(Map.Entry.comparingByValue())
               .orElseThrow()
               .getKey();

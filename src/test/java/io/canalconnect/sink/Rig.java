@@ -2,6 +2,7 @@ package io.canalconnect.sink;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.canalconnect.CanalJdbcSinkConnector;
 import io.canalconnect.CanalJdbcSinkTask;
 import io.canalconnect.change.Hashes;
 import io.canalconnect.stack.Wait;
@@ -73,6 +74,8 @@ final class Rig implements AutoCloseable {
       task.start(target.settings);
       tasks.add(task);
     }
+    log.keySet().forEach(partition -> owner(partition).open(List.of(partition)));
+    tasks.forEach(task -> task.put(List.of()));
     return this;
   }
 
@@ -104,8 +107,11 @@ final class Rig implements AutoCloseable {
                           header.key(),
                           converter.fromConnectHeader(
                               topic, header.key(), header.schema(), header.value()))));
-      List<SinkRecord> queue =
-          log.computeIfAbsent(new TopicPartition(topic, partition), each -> new ArrayList<>());
+      TopicPartition place = new TopicPartition(topic, partition);
+      if (log.putIfAbsent(place, new ArrayList<>()) == null) {
+        owner(place).open(List.of(place));
+      }
+      List<SinkRecord> queue = log.get(place);
       queue.add(
           new SinkRecord(
               topic,
@@ -171,6 +177,27 @@ final class Rig implements AutoCloseable {
                         .preCommit(Map.of(partition, new OffsetAndMetadata(offset)))
                         .get(partition)
                         .offset()));
+  }
+
+  /** As through Connect's REST API, for a topic's partitions. Null resets them. */
+  Rig alterOffsets(String topicEnd, Long offset) {
+    Map<TopicPartition, Long> offsets = new HashMap<>();
+    partitions(topicEnd).forEach(partition -> offsets.put(partition, offset));
+    new CanalJdbcSinkConnector().alterOffsets(target.settings, offsets);
+    offsets.keySet().forEach(each -> committed.put(each, offset == null ? 0 : offset.intValue()));
+    return restart();
+  }
+
+  /** Deletes a topic, and creates it again. */
+  void recreate(String topicEnd) {
+    for (TopicPartition partition : partitions(topicEnd)) {
+      log.get(partition).clear();
+      committed.remove(partition);
+    }
+  }
+
+  private List<TopicPartition> partitions(String topicEnd) {
+    return log.keySet().stream().filter(each -> each.topic().endsWith(topicEnd)).toList();
   }
 
   /** The message with which a task stops. */
@@ -258,7 +285,8 @@ final class Rig implements AutoCloseable {
 
     @Override
     public void offset(TopicPartition partition, long offset) {
-      throw new UnsupportedOperationException();
+      // A consumer that is out of range goes to the earliest record.
+      read.put(partition, offset > log.get(partition).size() ? 0 : (int) offset);
     }
 
     @Override

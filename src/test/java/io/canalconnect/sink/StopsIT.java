@@ -83,7 +83,7 @@ class StopsIT {
       List<SourceRecord> records =
           run.source.sql("UPDATE t SET a = 5", "ALTER TABLE t MODIFY a INT NOT NULL");
       run.rig.commit();
-      run.rig.restart("schema.change.wait.ms", "5000").publish(Rig.history(records));
+      run.rig.restart("schema.change.wait.ms", "5000").drain().publish(Rig.history(records));
       TopicPartition history = run.rig.unfinished().get(0);
       run.rig.deliver(history, 1);
       assertThat(run.rig.isPaused(history)).isTrue();
