@@ -32,10 +32,10 @@ final class StatementEffect {
   private final StateStore store;
   private final DdlParser parser;
   private final Entry.Statement statement;
-  private final DdlParser.Parsed parsed;
+  final DdlParser.Parsed parsed;
   private final TableState.Applied identity;
   private final String id;
-  private final long latest;
+  final long latest;
   private final boolean mariaDb;
   private final BooleanSupplier room;
   private int part;
@@ -202,10 +202,11 @@ final class StatementEffect {
     boolean toShadow = tracking.settings().isShadow(newName);
     TableState state = store.get(name);
     if (fromShadow != toShadow && steps.isEmpty()) {
+      CutOver cutOver = new CutOver(this, tracking, parser);
       if (toShadow) {
-        park(name, state, newName);
+        cutOver.park(name, state, newName);
       } else {
-        cutOver(name, state, newName);
+        cutOver.complete(name, state, newName);
       }
       return;
     }
@@ -245,7 +246,7 @@ final class StatementEffect {
   }
 
   /** Runs the steps, and notes in the table all that they change but its definition. */
-  private Alteration applyTo(
+  Alteration applyTo(
       TableId name,
       TableState.Table table,
       @Nullable TableDefinition definition,
@@ -284,90 +285,8 @@ final class StatementEffect {
     return target;
   }
 
-  /** The first half of a cut-over. The real table keeps its definition meanwhile. */
-  private void park(TableId name, TableState real, TableId shadowName) {
-    real.table.parked = true;
-    real.table.emptiedBy = null;
-    save(name, real);
-    TableState shadow = store.get(shadowName);
-    shadow.table = new TableState.Table();
-    shadow.table.retired = name;
-    shadow.dropped = false;
-    save(shadowName, shadow);
-  }
-
-  /** A shadow table takes a real name: its ALTERs count as the real table's. */
-  private void cutOver(TableId shadowName, TableState shadow, TableId name) {
-    TableState.Table copy = shadow.table;
-    vacate(shadow);
-    save(shadowName, shadow);
-    TableState state = store.get(name);
-    TableState.Table table = state.table;
-    boolean replaces = table.parked;
-    table.parked = false;
-    if (name.equals(copy.retired)) {
-      save(name, state);
-      return;
-    }
-    TableDefinition before = table.suspect ? null : table.definition;
-    state.supersede(latest);
-    state.dropped = false;
-    List<Change> changes = new ArrayList<>();
-    boolean destructive = false;
-    for (String sql : copy.migration) {
-      for (Operation operation :
-          parser
-              .parse(sql, name.database(), tracking.server().isMariaDb().orElse(true))
-              .operations()) {
-        if (operation instanceof Operation.Alter alter) {
-          Alteration alteration =
-              applyTo(name, table, table.definition, alter.steps(), !table.suspect);
-          state.define(alteration.after);
-          changes.addAll(alteration.changes);
-          destructive |= alteration.destructive;
-        }
-      }
-    }
-    if (copy.definition != null && !copy.suspect) {
-      TableDefinition after = copy.definition.withName(name.table());
-      if (before != null
-          && (table.suspect
-              || table.definition == null
-              || !Differences.between(table.definition, after).isEmpty())) {
-        changes = Differences.between(before, after);
-        destructive = Differences.isDestructive(changes);
-        tracking.followColumns(name, table, Differences.possibleRenames(changes));
-        table.definition = null;
-      }
-      if (table.definition == null || table.suspect) {
-        state.define(after);
-        table.charset = copy.charset;
-        table.exact = copy.exact;
-        table.labels = copy.labels;
-        table.suspect = false;
-      }
-    } else if (copy.migration.isEmpty() || copy.suspect) {
-      // Canal's filter hid the shadow table. The next row, or the database, tells what changed.
-      table.suspect = table.definition != null;
-      table.exact = false;
-      if (replaces && copy.migration.isEmpty()) {
-        save(name, state);
-        return;
-      }
-    }
-    if (!replaces || changes.isEmpty()) {
-      changes = List.of(Change.of(replaces ? Kind.OTHER : Kind.CREATE_TABLE));
-    }
-    String sql = copy.migration.isEmpty() ? parsed.sql() : String.join(";\n", copy.migration);
-    TableDefinition after = table.suspect ? null : table.definition;
-    save(
-        state,
-        new Draft(name, null, changes, replaces ? before : null, after, replaces && destructive),
-        sql);
-  }
-
   /** Keeps the aliases, which a replayed row still needs. */
-  private void vacate(TableState state) {
+  void vacate(TableState state) {
     state.supersede(latest);
     Aliases aliases = state.table.aliases;
     state.table = new TableState.Table();
@@ -415,7 +334,7 @@ final class StatementEffect {
     save(state, draft, parsed.sql());
   }
 
-  private void save(TableState state, Draft draft, String sql) {
+  void save(TableState state, Draft draft, String sql) {
     publish(state, draft, sql);
     save(draft.table(), state);
   }
@@ -432,7 +351,7 @@ final class StatementEffect {
     }
   }
 
-  private void save(TableId name, TableState state) {
+  void save(TableId name, TableState state) {
     state.noteApplied(identity, statement.position());
     boolean crowded = state.dropped && !room.getAsBoolean() && !name.table().isEmpty();
     if (crowded) {

@@ -21,7 +21,7 @@ final class TableState {
   private static final long MEMORY_MILLIS = TimeUnit.MINUTES.toMillis(10);
 
   /** In a quiet database, the transaction where a replay begins can be of any age. */
-  private static final int MIN_APPLIED = 8;
+  private static final int MIN_APPLIED = 3;
 
   private static final int MAX_APPLIED = 64;
   private static final int MAX_PAST_COLUMNS = 1024;

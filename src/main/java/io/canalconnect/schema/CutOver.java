@@ -1,0 +1,97 @@
+package io.canalconnect.schema;
+
+import io.canalconnect.change.SchemaChange.Change;
+import io.canalconnect.change.SchemaChange.Kind;
+import io.canalconnect.change.TableDefinition;
+import io.canalconnect.change.TableId;
+import io.canalconnect.ddl.DdlParser;
+import io.canalconnect.ddl.Operation;
+import io.canalconnect.schema.History.Draft;
+import java.util.ArrayList;
+import java.util.List;
+
+/** The renames that end a gh-ost or pt-osc migration, as part of one statement. */
+record CutOver(StatementEffect effect, Tracking tracking, DdlParser parser) {
+  /** The first half of a cut-over. The real table keeps its definition meanwhile. */
+  void park(TableId name, TableState real, TableId shadowName) {
+    real.table.parked = true;
+    real.table.emptiedBy = null;
+    effect.save(name, real);
+    TableState shadow = tracking.store().get(shadowName);
+    shadow.table = new TableState.Table();
+    shadow.table.retired = name;
+    shadow.dropped = false;
+    effect.save(shadowName, shadow);
+  }
+
+  /** A shadow table takes a real name: its ALTERs count as the real table's. */
+  void complete(TableId shadowName, TableState shadow, TableId name) {
+    TableState.Table copy = shadow.table;
+    effect.vacate(shadow);
+    effect.save(shadowName, shadow);
+    TableState state = tracking.store().get(name);
+    TableState.Table table = state.table;
+    boolean replaces = table.parked;
+    table.parked = false;
+    if (name.equals(copy.retired)) {
+      effect.save(name, state);
+      return;
+    }
+    TableDefinition before = table.suspect ? null : table.definition;
+    state.supersede(effect.latest);
+    state.dropped = false;
+    List<Change> changes = new ArrayList<>();
+    boolean destructive = false;
+    for (String sql : copy.migration) {
+      for (Operation operation :
+          parser
+              .parse(sql, name.database(), tracking.server().isMariaDb().orElse(true))
+              .operations()) {
+        if (operation instanceof Operation.Alter alter) {
+          Alteration alteration =
+              effect.applyTo(name, table, table.definition, alter.steps(), !table.suspect);
+          state.define(alteration.after);
+          changes.addAll(alteration.changes);
+          destructive |= alteration.destructive;
+        }
+      }
+    }
+    if (copy.definition != null && !copy.suspect) {
+      TableDefinition after = copy.definition.withName(name.table());
+      if (before != null
+          && (table.suspect
+              || table.definition == null
+              || !Differences.between(table.definition, after).isEmpty())) {
+        changes = Differences.between(before, after);
+        destructive = Differences.isDestructive(changes);
+        tracking.followColumns(name, table, Differences.possibleRenames(changes));
+        table.definition = null;
+      }
+      if (table.definition == null || table.suspect) {
+        state.define(after);
+        table.charset = copy.charset;
+        table.exact = copy.exact;
+        table.labels = copy.labels;
+        table.suspect = false;
+      }
+    } else if (copy.migration.isEmpty() || copy.suspect) {
+      // Canal's filter hid the shadow table. The next row, or the database, tells what changed.
+      table.suspect = table.definition != null;
+      table.exact = false;
+      if (replaces && copy.migration.isEmpty()) {
+        effect.save(name, state);
+        return;
+      }
+    }
+    if (!replaces || changes.isEmpty()) {
+      changes = List.of(Change.of(replaces ? Kind.OTHER : Kind.CREATE_TABLE));
+    }
+    String sql =
+        copy.migration.isEmpty() ? effect.parsed.sql() : String.join(";\n", copy.migration);
+    TableDefinition after = table.suspect ? null : table.definition;
+    effect.save(
+        state,
+        new Draft(name, null, changes, replaces ? before : null, after, replaces && destructive),
+        sql);
+  }
+}
