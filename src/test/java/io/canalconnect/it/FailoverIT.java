@@ -117,6 +117,7 @@ class FailoverIT {
           Link.UNCHANGED,
           (canal, client, back) -> canal.transferTo(OutputStream.nullOutputStream()));
       a.set("canal.destinations", a.name() + "," + dead.name() + "," + b.name())
+          .set("table.include.list", "shard\\d+\\.t")
           .set("tasks.max", "2")
           .set("topic.template", "${destination}.${database}.${table}")
           .set("destination." + dead.name() + ".canal.servers", toDead.address())
