@@ -16,6 +16,7 @@ import io.canalconnect.change.TableVersion;
 import io.canalconnect.change.Unsafe;
 import io.canalconnect.database.DatabaseSettings;
 import io.canalconnect.database.InformationSchema;
+import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Objects;
@@ -131,6 +132,19 @@ final class RowCheck {
         return overrule();
       }
       if (isFamiliar(known) && !databaseAgrees() && !isAccepted(shown)) {
+        doubt(Unsafe.BAD_VALUE, null, shown);
+      }
+    } else if (!table.suspect
+        && hasSameWidth(known)
+        && !shown.columns().equals(known.columns())
+        && isFamiliar(known)) {
+      // A restarted Canal rebuilds its definitions up to its cursor's time. In a transaction that
+      // began before some DDL and committed after it, that leaves the DDL out.
+      if (rows.tableMapId() == seen.tableMapId
+          || read().filter(now -> Differences.between(known, now).isEmpty()).isPresent()) {
+        return overrule();
+      }
+      if (!databaseAgrees() && !isAccepted(shown)) {
         doubt(Unsafe.BAD_VALUE, null, shown);
       }
     }
@@ -294,7 +308,12 @@ final class RowCheck {
       tracking.noteRead(id, table, now);
       definition = now.definition();
     }
+    boolean changed = !shown.equals(table.definition);
     tracking.observe(id, state, definition, position, happened).ifPresent(publish);
+    if (changed) {
+      // Canal itself reports this change, so no earlier column shows that it lags.
+      table.formerColumns = new ArrayList<>();
+    }
     table.unconfirmed = false;
     table.staleShape = null;
     table.readAt = 0;
