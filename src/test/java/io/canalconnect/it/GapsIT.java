@@ -21,6 +21,8 @@ import java.net.InetSocketAddress;
 import java.nio.file.Files;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.regex.Pattern;
 import org.junit.jupiter.api.Test;
@@ -81,8 +83,13 @@ class GapsIT {
       Wait.until(
           "the task to notice",
           () -> {
-            pipeline.sql(Numbers.insert(last.incrementAndGet()));
+            // The task asks so often that only a fetch that is already waiting beats it to a row.
+            CompletableFuture<?> bait =
+                CompletableFuture.runAsync(
+                    () -> pipeline.sql("DO SLEEP(0.2)", Numbers.insert(last.incrementAndGet())));
             steal(thief, acknowledges);
+            bait.join();
+            pipeline.sql(Numbers.insert(last.incrementAndGet()), "DO SLEEP(0.2)");
             return pipeline.connector().status().findValue("trace") != null;
           });
       thief.disconnect();
@@ -181,11 +188,9 @@ class GapsIT {
 
   private static void steal(CanalConnector thief, boolean acknowledges) {
     try {
-      for (int i = 0; i < 3; i++) {
-        long id = thief.getWithoutAck(100).getId();
-        if (acknowledges && id > 0) {
-          thief.ack(id);
-        }
+      long id = thief.getWithoutAck(100, 500L, TimeUnit.MILLISECONDS).getId();
+      if (acknowledges && id > 0) {
+        thief.ack(id);
       }
     } catch (CanalClientException e) {
       // As the stock cluster client does.
