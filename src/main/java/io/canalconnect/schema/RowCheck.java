@@ -114,6 +114,12 @@ final class RowCheck {
     if (Shapes.lacksLastColumns(shape, known)) {
       return lastColumnsMissing(known, shown);
     }
+    if (!table.suspect
+        && hasSameWidth(known)
+        && tracking.rewinds().mayHaveForgotten(state)
+        && state.hasHad(Shapes.signatures(shape))) {
+      return overrule();
+    }
     boolean canalMayLag = table.unconfirmed && !table.suspect;
     if (shown.columns().size() < known.columns().size()
         && (rows.tableMapId() == seen.tableMapId || (canalMayLag && seen.followed))

@@ -53,13 +53,15 @@ public final class SchemaTracker implements AutoCloseable {
             new History(destination, settings, versions),
             versions,
             catalog,
-            server);
+            server,
+            new Rewinds(state));
     idleReader = new IdleReader(tracking);
   }
 
   /** Returns the records to publish, and tells {@code follower} all that the statement does. */
   public List<SchemaChange> onStatement(Entry.Statement statement, Consumer<Operation> follower) {
     tracking.server().stepTo(statement.position());
+    tracking.rewinds().onBoundary(statement.position().timestamp());
     // Those who write comments for MariaDB alone mostly run it.
     boolean mariaDb =
         statement.sql().contains("/*M!") && tracking.server().isMariaDb().orElse(true);
@@ -84,6 +86,9 @@ public final class SchemaTracker implements AutoCloseable {
   /** Takes every Begin, End and Noise. */
   public void onMarker(Entry entry) {
     tracking.server().onMarker(entry);
+    if (!(entry instanceof Entry.Noise)) {
+      tracking.rewinds().onBoundary(entry.position().timestamp());
+    }
   }
 
   /** Whether the table is selected, and is no shadow table. */

@@ -51,6 +51,13 @@ final class StateStore {
           .disable(DeserializationFeature.FAIL_ON_UNKNOWN_PROPERTIES)
           .build();
 
+  /** What is stored as JSON. The names of its fields are a format. */
+  abstract static class Versioned {
+    static final int VERSION = 1;
+
+    int version = VERSION;
+  }
+
   private final StoredState state;
   private int drops;
   private long written;
@@ -169,12 +176,16 @@ final class StateStore {
   }
 
   private static TableState read(String json) {
+    return read(json, TableState.class);
+  }
+
+  static <T extends Versioned> T read(String json, Class<T> type) {
     String problem =
         "A table definition in this connector's offsets is damaged, or comes from a newer version"
             + " of the plugin. Install that version, or reset the offsets.";
     try {
-      TableState value = JSON.readValue(json, TableState.class);
-      if (value.version != TableState.VERSION) {
+      T value = JSON.readValue(json, type);
+      if (value.version != Versioned.VERSION) {
         throw new ConnectException(problem);
       }
       return value;

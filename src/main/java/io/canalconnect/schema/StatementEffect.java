@@ -352,6 +352,9 @@ final class StatementEffect {
   }
 
   void save(TableId name, TableState state) {
+    if (!state.dropped && tracking.captures(name)) {
+      tracking.rewinds().onDdl(store.get(name), state, identity.timestamp());
+    }
     state.noteApplied(identity, statement.position());
     boolean crowded = state.dropped && !room.getAsBoolean() && !name.table().isEmpty();
     if (crowded) {

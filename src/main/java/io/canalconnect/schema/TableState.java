@@ -4,19 +4,15 @@ import io.canalconnect.change.Position;
 import io.canalconnect.change.TableDefinition;
 import io.canalconnect.change.TableId;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
-/**
- * All that is stored under one table's name, or one database's. The fields are the stored JSON, so
- * their names are a format.
- */
-final class TableState {
-  static final int VERSION = 1;
-
+/** All that is stored under one table's name, or one database's. */
+final class TableState extends StateStore.Versioned {
   /** A replay reaches about a minute back. */
   private static final long MEMORY_MILLIS = TimeUnit.MINUTES.toMillis(10);
 
@@ -83,7 +79,6 @@ final class TableState {
     boolean parked;
   }
 
-  int version = VERSION;
   Table table = new Table();
   boolean dropped;
   @Nullable String schemaId;
@@ -119,6 +114,16 @@ final class TableState {
     return !(unbroken || isFollowedBy(position))
         || statement.timestamp < applied.get(applied.size() - 1).timestamp
         || statement.timestamp + 2000 < latest;
+  }
+
+  /** Whether each of these signatures is of a column that a table of this name has, or had. */
+  boolean hasHad(List<String> columns) {
+    Set<String> had = new HashSet<>(table.formerColumns);
+    past.forEach(old -> had.addAll(old.columns));
+    if (table.definition != null) {
+      had.addAll(Shapes.signatures(table.definition));
+    }
+    return had.containsAll(columns);
   }
 
   /** Leaves out the GTID set, which can be long. */
@@ -167,7 +172,7 @@ final class TableState {
     return table.definition;
   }
 
-  private static void keepLast(List<?> list, int count) {
+  static void keepLast(List<?> list, int count) {
     list.subList(0, Math.max(0, list.size() - count)).clear();
   }
 }

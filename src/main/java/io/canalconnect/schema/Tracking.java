@@ -24,7 +24,8 @@ record Tracking(
     History history,
     Versions versions,
     Catalog catalog,
-    SourceServer server) {
+    SourceServer server,
+    Rewinds rewinds) {
 
   boolean captures(TableId table) {
     return table.table().isEmpty()

@@ -123,6 +123,11 @@ final class Feed implements AutoCloseable {
     return this;
   }
 
+  /** A transaction that began so long ago comes next in the binlog. */
+  void begin(long millisAgo) {
+    tracker.onMarker(new Entry.Begin(new Position(1, file, offset, "", time - millisAgo)));
+  }
+
   /** Returns the records of the last statement. */
   List<SchemaChange> ddl(String... statements) {
     List<SchemaChange> records = List.of();
