@@ -19,6 +19,10 @@ final class Operator {
   private static final Pattern BAD_POSITION =
       Pattern.compile("errno = 1236.*the first event 'binlog\\.(\\d+)' at (\\d+)");
 
+  /** Canal's alarm, which it logs once for each attempt at the row. */
+  private static final String FORGOT_COLUMN =
+      "LogAlarmHandler - destination:%s\\[(?:.*\\R){1,4}.*column size is not match";
+
   private final Rig rig;
 
   Operator(Rig rig) {
@@ -35,12 +39,14 @@ final class Operator {
   void await(Predicate<Lane> done) {
     for (Lane lane : rig.lanes) {
       AtomicInteger polls = new AtomicInteger();
+      AtomicInteger logSeen = new AtomicInteger(rig.canal.log().length());
       Wait.until(
           () -> "progress of " + lane.name + ": " + lane.connector.status(),
           () -> {
             if (polls.incrementAndGet() % 20 == 0) {
               restartIfConnectFailed(lane);
               restartCanalIfStuck();
+              remindCanalOfDdl(lane, logSeen);
             }
             return done.test(lane);
           });
@@ -60,6 +66,23 @@ final class Operator {
               + ", which Connect failed: "
               + trace.lines().filter(line -> !line.startsWith("\t")).toList());
       lane.connector.restart();
+    }
+  }
+
+  /**
+   * A Canal whose cursor lies in a transaction that began before an ADD COLUMN forgets the column.
+   * It gets over that by itself unless the very next transaction has a row of the table.
+   */
+  private void remindCanalOfDdl(Lane lane, AtomicInteger logSeen) {
+    String log = rig.canal.log().substring(logSeen.get());
+    long attempts =
+        Pattern.compile(FORGOT_COLUMN.formatted(lane.name)).matcher(log).results().count();
+    if (attempts >= 2) {
+      rig.kill(rig.canal);
+      lane.destination.setCursorTime(System.currentTimeMillis());
+      rig.note("moved the time in the cursor of " + lane.name + " past DDL that Canal forgot");
+      logSeen.set(rig.canal.log().length());
+      rig.canal.resume();
     }
   }
 

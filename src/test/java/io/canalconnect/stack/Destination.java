@@ -27,6 +27,13 @@ public record Destination(Canal canal, String name) implements AutoCloseable {
     return Json.parse(text.endsWith("}") ? text : "{}").findPath("postion");
   }
 
+  /** The runbook's remedy for DDL that Canal forgot. The destination must not be running. */
+  public void setCursorTime(long millis) {
+    String cursor = Cache.read(cursorFile());
+    String moved = cursor.replaceFirst("\"timestamp\":\\d+", "\"timestamp\":" + millis);
+    Unchecked.run(() -> Files.writeString(cursorFile(), moved));
+  }
+
   Path settingsFile() {
     return canal.directory.resolve(name).resolve("instance.properties");
   }
