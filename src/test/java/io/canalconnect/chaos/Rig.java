@@ -5,7 +5,6 @@ import io.canalconnect.stack.Canal;
 import io.canalconnect.stack.Database;
 import io.canalconnect.stack.Destination;
 import io.canalconnect.stack.Link;
-import io.canalconnect.stack.Plugin;
 import io.canalconnect.stack.Server;
 import io.canalconnect.stack.Session;
 import io.canalconnect.stack.Unchecked;
@@ -168,29 +167,11 @@ final class Rig implements AutoCloseable {
       }
     }
     Destination destination = canal.add(name, database, instance);
-    Map<String, String> config =
-        new HashMap<>(
-            Map.of(
-                "connector.class",
-                Plugin.SOURCE,
-                "canal.servers",
-                toCanal.address(),
-                "canal.destinations",
-                name,
-                "canal.username",
-                Canal.USER,
-                "canal.password",
-                Canal.PASSWORD,
-                "canal.time.zone",
-                canal.zone(),
-                "canal.timeout.ms",
-                Integer.toString(CANAL_TIMEOUT_MILLIS),
-                "canal.retry.max.backoff.ms",
-                "500",
-                "topic.prefix",
-                name,
-                "column.exclude.list",
-                "shop\\.bulk\\.pad"));
+    Map<String, String> config = canal.connectorConfig(name);
+    config.put("canal.servers", toCanal.address());
+    config.put("canal.timeout.ms", Integer.toString(CANAL_TIMEOUT_MILLIS));
+    config.put("canal.retry.max.backoff.ms", "500");
+    config.put("column.exclude.list", "shop\\.bulk\\.pad");
     if (guarantee == Guarantee.WHOLE_TRANSACTIONS) {
       config.put("transaction.boundary", "connector");
     }

@@ -93,6 +93,19 @@ public final class Canal extends Server {
     return zone;
   }
 
+  /** The least that a connector needs to read a destination, whose name is its topic prefix. */
+  public Map<String, String> connectorConfig(String destination) {
+    Map<String, String> config = new HashMap<>();
+    config.put("connector.class", Plugin.SOURCE);
+    config.put("canal.servers", address());
+    config.put("canal.destinations", destination);
+    config.put("canal.username", USER);
+    config.put("canal.password", PASSWORD);
+    config.put("canal.time.zone", zone);
+    config.put("topic.prefix", destination);
+    return config;
+  }
+
   public void restartIn(String newZone) {
     stop();
     zone = newZone;

@@ -103,23 +103,7 @@ public final class Pipeline implements AutoCloseable {
   }
 
   public Map<String, String> config() {
-    Map<String, String> config =
-        new HashMap<>(
-            Map.of(
-                "connector.class",
-                Plugin.SOURCE,
-                "canal.servers",
-                canal.get().address(),
-                "canal.destinations",
-                name,
-                "canal.username",
-                Canal.USER,
-                "canal.password",
-                Canal.PASSWORD,
-                "canal.time.zone",
-                canal.get().zone(),
-                "topic.prefix",
-                name));
+    Map<String, String> config = canal.get().connectorConfig(name);
     // Most tests of a broken server are about what the task does with it.
     config.put("validate.connections", "false");
     config.putAll(settings);
