@@ -19,14 +19,9 @@ import io.canalconnect.format.FormatSettings;
 import io.canalconnect.monitor.DestinationMetrics;
 import io.canalconnect.schema.SchemaTracker;
 import io.canalconnect.snapshot.Snapshot;
-import java.util.ArrayList;
-import java.util.Collections;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Set;
-import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -44,9 +39,6 @@ public final class Capture implements Publisher {
   private final Snapshot snapshot;
   private final SnapshotTarget snapshotTarget;
   private final DestinationMetrics metrics;
-
-  /** Prepared before this task began, so the snapshot has not been told of their rows. */
-  private final Set<String> recalledXa = new HashSet<>();
 
   private int schemaStep;
 
@@ -72,46 +64,34 @@ public final class Capture implements Publisher {
   public void publish(Entry entry, Outlet outlet) {
     schemaStep = 0;
     snapshot.onEntry(entry.position());
+    if (!concernsTopics(entry)) {
+      return;
+    }
     if (entry instanceof Entry.Rows rows) {
-      if (tracker.captures(rows.table())) {
-        write(rows, 0, outlet);
-      }
+      write(rows, 0, outlet);
     } else if (entry instanceof Entry.Statement statement) {
       write(statement, outlet);
     } else if (entry instanceof Entry.XaOutcome outcome) {
       if (outcome.rolledBack() && publishesRows) {
         undo(outcome, outlet);
-      } else if (!transactions.knows(outcome.xaId()) || recalledXa.contains(outcome.xaId())) {
+      } else if (!transactions.wasPublishedHere(outcome.xaId())) {
         snapshot.onUnknownCommit();
       }
     } else {
       tracker.onMarker(entry);
     }
-    follow(entry);
+    transactions.follow(entry);
   }
 
   @Override
   public void recall(Entry entry) {
-    if (entry instanceof Entry.End end && end.xaId() != null) {
-      recalledXa.add(end.xaId());
+    if (concernsTopics(entry)) {
+      transactions.recall(entry);
     }
-    follow(entry);
   }
 
-  private void follow(Entry entry) {
-    if (entry instanceof Entry.Rows rows) {
-      if (tracker.captures(rows.table())) {
-        transactions.add(rows);
-      }
-    } else if (entry instanceof Entry.End end) {
-      transactions.boundary(end.xaId());
-    } else if (entry instanceof Entry.XaOutcome outcome) {
-      recalledXa.remove(outcome.xaId());
-      transactions.decide(outcome.xaId());
-      transactions.boundary(null);
-    } else if (!(entry instanceof Entry.Noise)) {
-      transactions.boundary(null);
-    }
+  private boolean concernsTopics(Entry entry) {
+    return !(entry instanceof Entry.Rows rows) || tracker.captures(rows.table());
   }
 
   @Override
@@ -136,29 +116,15 @@ public final class Capture implements Publisher {
   }
 
   private void undo(Entry.XaOutcome rollback, Outlet outlet) {
-    List<Entry.Rows> prepared = transactions.decide(rollback.xaId());
-    if (prepared == null) {
-      if (transactions.everPrepared()) {
-        unsafe.check(Unsafe.XA_ROLLBACK, null, null, rollback.position());
-      }
+    List<Entry.Rows> inverse = transactions.inverse(rollback);
+    if (inverse == null) {
+      unsafe.check(Unsafe.XA_ROLLBACK, null, null, rollback.position());
       return;
     }
     int number = 0;
-    for (int i = prepared.size() - 1; i >= 0; i--) {
-      Entry.Rows rows = prepared.get(i);
-      List<Row> inverse =
-          rows.rows().stream().map(Row::inverse).collect(Collectors.toCollection(ArrayList::new));
-      Collections.reverse(inverse);
-      write(
-          new Entry.Rows(
-              rollback.position(),
-              rollback.fingerprint(),
-              rows.table(),
-              rows.tableMapId(),
-              inverse),
-          number,
-          outlet);
-      number += inverse.size();
+    for (Entry.Rows rows : inverse) {
+      write(rows, number, outlet);
+      number += rows.rows().size();
     }
   }
 
