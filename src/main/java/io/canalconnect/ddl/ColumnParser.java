@@ -50,7 +50,11 @@ final class ColumnParser {
       keys.add(new Step.Note(Kind.ADD_INDEX, false));
     }
     String type = type(ColumnGrammar.covered(definition.dataType(), tokens));
-    return new DeclaredColumn(name, type, charset(tokens), nullable, defaultValue, comment);
+    String charset = charset(tokens);
+    Cursor attributes = new Cursor(tokens.subList(1, tokens.size()));
+    attributes.until("binary", "collate");
+    boolean collationOnly = charset == null && !attributes.done();
+    return new DeclaredColumn(name, type, charset, collationOnly, nullable, defaultValue, comment);
   }
 
   /** The SQL of a value, with a string in single quotes and without its introducer. */

@@ -7,11 +7,16 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** A column as a statement writes it, before the table and the server fill in the rest. */
+/**
+ * A column as a statement writes it, before the table and the server fill in the rest.
+ *
+ * @param collationOnly it has BINARY or a collation, yet names no character set
+ */
 public record DeclaredColumn(
     String name,
     String type,
     @Nullable String charset,
+    boolean collationOnly,
     boolean nullable,
     @Nullable String defaultValue,
     @Nullable String comment) {

@@ -34,7 +34,7 @@ final class Aliases {
     oldNames.forEach(
         (name, olds) ->
             moved.put(
-                StateStore.lower(name),
+                Names.lower(name),
                 olds.stream()
                     .flatMap(this::names)
                     .filter(
@@ -108,6 +108,6 @@ final class Aliases {
 
   private Stream<String> names(String column) {
     return Stream.concat(
-        Stream.of(column), columns.getOrDefault(StateStore.lower(column), List.of()).stream());
+        Stream.of(column), columns.getOrDefault(Names.lower(column), List.of()).stream());
   }
 }

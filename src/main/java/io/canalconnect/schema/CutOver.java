@@ -11,34 +11,34 @@ import java.util.ArrayList;
 import java.util.List;
 
 /** The renames that end a gh-ost or pt-osc migration, as part of one statement. */
-record CutOver(StatementEffect effect, Tracking tracking, DdlParser parser) {
+record CutOver(Tracking tracking, DdlParser parser, StatementEdits edits) {
   /** The first half of a cut-over. The real table keeps its definition meanwhile. */
   void park(TableId name, TableState real, TableId shadowName) {
     real.table.parked = true;
     real.table.emptiedBy = null;
-    effect.save(name, real);
+    edits.save(name, real);
     TableState shadow = tracking.store().get(shadowName);
     shadow.table = new TableState.Table();
     shadow.table.retired = name;
     shadow.dropped = false;
-    effect.save(shadowName, shadow);
+    edits.save(shadowName, shadow);
   }
 
   /** A shadow table takes a real name: its ALTERs count as the real table's. */
   void complete(TableId shadowName, TableState shadow, TableId name) {
     TableState.Table copy = shadow.table;
-    effect.vacate(shadow);
-    effect.save(shadowName, shadow);
+    shadow.vacate(edits.latest);
+    edits.save(shadowName, shadow);
     TableState state = tracking.store().get(name);
     TableState.Table table = state.table;
     boolean replaces = table.parked;
     table.parked = false;
     if (name.equals(copy.retired)) {
-      effect.save(name, state);
+      edits.save(name, state);
       return;
     }
-    TableDefinition before = table.suspect ? null : table.definition;
-    state.supersede(effect.latest);
+    TableDefinition before = table.trusted();
+    state.supersede(edits.latest);
     state.dropped = false;
     List<Change> changes = new ArrayList<>();
     boolean destructive = false;
@@ -48,11 +48,10 @@ record CutOver(StatementEffect effect, Tracking tracking, DdlParser parser) {
               .parse(sql, name.database(), tracking.server().isMariaDb().orElse(true))
               .operations()) {
         if (operation instanceof Operation.Alter alter) {
-          Alteration alteration =
-              effect.applyTo(name, table, table.definition, alter.steps(), !table.suspect);
+          Alteration alteration = edits.alter(name, table, alter.steps());
           state.define(alteration.after);
-          changes.addAll(alteration.changes);
-          destructive |= alteration.destructive;
+          changes.addAll(alteration.report.changes);
+          destructive |= alteration.report.destructive;
         }
       }
     }
@@ -79,17 +78,16 @@ record CutOver(StatementEffect effect, Tracking tracking, DdlParser parser) {
       table.suspect = table.definition != null;
       table.exact = false;
       if (replaces && copy.migration.isEmpty()) {
-        effect.save(name, state);
+        edits.save(name, state);
         return;
       }
     }
     if (!replaces || changes.isEmpty()) {
       changes = List.of(Change.of(replaces ? Kind.OTHER : Kind.CREATE_TABLE));
     }
-    String sql =
-        copy.migration.isEmpty() ? effect.parsed.sql() : String.join(";\n", copy.migration);
-    TableDefinition after = table.suspect ? null : table.definition;
-    effect.save(
+    String sql = copy.migration.isEmpty() ? edits.sql : String.join(";\n", copy.migration);
+    TableDefinition after = table.trusted();
+    edits.save(
         state,
         new Draft(name, null, changes, replaces ? before : null, after, replaces && destructive),
         sql);

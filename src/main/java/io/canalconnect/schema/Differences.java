@@ -12,8 +12,6 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.TreeMap;
-import org.jspecify.annotations.Nullable;
 
 /** Compares definitions where no statement tells what happened. */
 final class Differences {
@@ -21,8 +19,8 @@ final class Differences {
 
   /** A rename cannot be told from a drop and an add. Learning or losing a fact is no change. */
   static List<Change> between(TableDefinition before, TableDefinition after) {
-    Map<String, ColumnDefinition> olds = byName(before);
-    Map<String, ColumnDefinition> news = byName(after);
+    Map<String, ColumnDefinition> olds = Names.columnsOf(before);
+    Map<String, ColumnDefinition> news = Names.columnsOf(after);
     List<Change> changes = new ArrayList<>();
     List<ColumnDefinition> kept = new ArrayList<>();
     for (ColumnDefinition old : before.columns()) {
@@ -43,7 +41,7 @@ final class Differences {
       }
       kept.remove(old);
     }
-    if (!Shapes.lowerSet(before.primaryKey()).equals(Shapes.lowerSet(after.primaryKey()))) {
+    if (!Names.lowerSet(before.primaryKey()).equals(Names.lowerSet(after.primaryKey()))) {
       changes.add(Change.of(Kind.CHANGE_PRIMARY_KEY));
     }
     return changes;
@@ -82,14 +80,6 @@ final class Differences {
         && now.type() != null
         && !old.type().equals(now.type())
         && !TypeRanges.holds(ColumnType.parse(now.type()), ColumnType.parse(old.type()));
-  }
-
-  static Map<String, ColumnDefinition> byName(@Nullable TableDefinition definition) {
-    Map<String, ColumnDefinition> columns = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
-    if (definition != null) {
-      definition.columns().forEach(column -> columns.put(column.name(), column));
-    }
-    return columns;
   }
 
   private static boolean differ(ColumnDefinition old, ColumnDefinition now) {

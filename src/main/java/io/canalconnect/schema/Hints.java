@@ -29,29 +29,29 @@ final class Hints {
   void add(Alteration alteration) {
     Map<String, String> renamed = new HashMap<>();
     Set<String> names = new LinkedHashSet<>(gone);
-    for (Change change : alteration.changes) {
+    for (Change change : alteration.report.changes) {
       if (change.kind() == Kind.DROP_COLUMN && change.column() != null) {
-        names.add(StateStore.lower(change.column()));
+        names.add(Names.lower(change.column()));
       }
     }
-    alteration.oldNames.forEach(
-        (name, olds) -> olds.forEach(old -> renamed.put(StateStore.lower(old), name)));
+    alteration.report.oldNames.forEach(
+        (name, olds) -> olds.forEach(old -> renamed.put(Names.lower(old), name)));
     names.addAll(renamed.keySet());
-    alteration.oldNames.keySet().forEach(name -> names.remove(StateStore.lower(name)));
+    alteration.report.oldNames.keySet().forEach(name -> names.remove(Names.lower(name)));
     // A clause that was not understood may have added any of them again.
-    boolean unparsed = alteration.changes.contains(Change.of(Kind.UNPARSED));
+    boolean unparsed = alteration.report.changes.contains(Change.of(Kind.UNPARSED));
     gone = unparsed ? List.of() : names.stream().limit(MAX_GONE).toList();
     if (alteration.newKey != null || key == null) {
       key = alteration.newKey;
     } else {
-      key = key.stream().map(name -> renamed.getOrDefault(StateStore.lower(name), name)).toList();
+      key = key.stream().map(name -> renamed.getOrDefault(Names.lower(name), name)).toList();
     }
   }
 
   Optional<String> goneColumnIn(TableDefinition shown) {
     return shown.columns().stream()
         .map(ColumnDefinition::name)
-        .filter(name -> gone.contains(StateStore.lower(name)))
+        .filter(name -> gone.contains(Names.lower(name)))
         .findFirst();
   }
 
@@ -59,7 +59,7 @@ final class Hints {
     if (key == null) {
       return shown;
     }
-    Map<String, ColumnDefinition> columns = Differences.byName(shown);
+    Map<String, ColumnDefinition> columns = Names.columnsOf(shown);
     List<String> names =
         key.stream()
             .map(columns::get)

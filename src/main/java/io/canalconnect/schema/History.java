@@ -9,7 +9,6 @@ import io.canalconnect.change.SchemaChange.Change;
 import io.canalconnect.change.SchemaChange.Kind;
 import io.canalconnect.change.TableDefinition;
 import io.canalconnect.change.TableId;
-import java.nio.charset.StandardCharsets;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
@@ -35,7 +34,17 @@ final class History {
       List<Change> changes,
       @Nullable TableDefinition before,
       @Nullable TableDefinition after,
-      boolean destructive) {}
+      boolean destructive) {
+    /** Of a table that keeps its name. */
+    Draft(
+        TableId table,
+        Kind kind,
+        @Nullable TableDefinition before,
+        @Nullable TableDefinition after,
+        boolean destructive) {
+      this(table, null, List.of(Change.of(kind)), before, after, destructive);
+    }
+  }
 
   private final String destination;
   private final SchemaSettings settings;
@@ -50,17 +59,8 @@ final class History {
   /** Leaves out the file's name, which a replay can change. */
   String statementId(Entry.Statement statement) {
     Position at = statement.position();
-    return id(
-        destination
-            + "\0"
-            + at.serverId()
-            + "\0"
-            + at.timestamp()
-            + "\0"
-            + at.offset()
-            + "\0"
-            + statement.sql(),
-        STATEMENT_DIGITS);
+    String place = at.serverId() + "\0" + at.timestamp() + "\0" + at.offset();
+    return id(destination + "\0" + place + "\0" + statement.sql(), STATEMENT_DIGITS);
   }
 
   /**
@@ -94,7 +94,7 @@ final class History {
 
   String observedId(TableId table, TableState state, @Nullable TableDefinition after) {
     List<String> columns =
-        after == null ? List.of() : after.columns().stream().map(StateStore::write).toList();
+        after == null ? List.of() : after.columns().stream().map(StoredJson::write).toList();
     List<String> key = after == null ? List.of() : after.primaryKey();
     return id(destination + "\0" + table + "\0" + state.schemaId + "\0" + columns + key, ID_DIGITS);
   }
@@ -139,7 +139,6 @@ final class History {
       @Nullable String database,
       Position position) {
     if (draft.destructive) {
-
       LOG.warn(
           "Destructive schema change {} to {} at {}: {}.",
           id,
@@ -165,7 +164,7 @@ final class History {
             draft.renamedFrom,
             sql,
             database,
-            fit(draft.changes),
+            Oversize.fit(draft.changes),
             draft.before,
             draft.after,
             draft.destructive,
@@ -173,25 +172,6 @@ final class History {
             versions.announced(draft, state.table, id));
     state.schemaId = id;
     return Optional.of(change);
-  }
-
-  /** A huge list of changes goes without its column definitions, to keep the record small. */
-  private static List<Change> fit(List<Change> changes) {
-    if (StateStore.write(changes).getBytes(StandardCharsets.UTF_8).length < 300_000) {
-      return List.copyOf(changes);
-    }
-    return changes.stream()
-        .limit(4096)
-        .map(
-            c ->
-                new Change(
-                    c.kind(),
-                    c.column(),
-                    c.kind() == Kind.RENAME_COLUMN && c.before() != null
-                        ? ColumnDefinition.named(c.before().name())
-                        : null,
-                    null))
-        .toList();
   }
 
   private static String name(Draft draft) {

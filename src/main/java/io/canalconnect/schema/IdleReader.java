@@ -2,7 +2,6 @@ package io.canalconnect.schema;
 
 import io.canalconnect.change.Position;
 import io.canalconnect.change.SchemaChange;
-import io.canalconnect.change.SchemaChange.Change;
 import io.canalconnect.change.SchemaChange.Kind;
 import io.canalconnect.change.TableDefinition;
 import io.canalconnect.change.TableId;
@@ -129,8 +128,7 @@ final class IdleReader {
       state.supersede(tracking.server().reach(position));
       state.define(null);
       state.dropped = true;
-      History.Draft draft =
-          new History.Draft(read.id, null, List.of(Change.of(Kind.DROP_TABLE)), before, null, true);
+      History.Draft draft = new History.Draft(read.id, Kind.DROP_TABLE, before, null, true);
       record = tracking.history().observed(draft, state, position, true);
     }
     tracking.store().put(read.id, state);

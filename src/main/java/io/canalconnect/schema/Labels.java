@@ -31,7 +31,7 @@ final class Labels {
     return hasQuestionMark(type)
         && !hasEmoji(type)
         && (charset == null || charset.equals("binary") || CharacterSets.fits("utf8mb4", charset))
-        && !type.labels().equals(declared.get(StateStore.lower(column)));
+        && !type.labels().equals(declared.get(Names.lower(column)));
   }
 
   /** Follows one statement, whose clauses all name the old columns. */
@@ -39,9 +39,9 @@ final class Labels {
     Map<String, List<String>> arrived = new TreeMap<>();
     for (Step step : steps) {
       if (step instanceof Step.OnColumn old && !(step instanceof Step.SetDefault)) {
-        List<String> labels = declared.remove(StateStore.lower(old.name()));
+        List<String> labels = declared.remove(Names.lower(old.name()));
         if (labels != null && step instanceof Step.RenameColumn rename) {
-          arrived.put(StateStore.lower(rename.newName()), labels);
+          arrived.put(Names.lower(rename.newName()), labels);
         }
       }
       DeclaredColumn column =
@@ -49,7 +49,7 @@ final class Labels {
               ? add.column()
               : step instanceof Step.ChangeColumn change ? change.column() : null;
       if (column != null && column.type().contains("?")) {
-        arrived.put(StateStore.lower(column.name()), ColumnType.parse(column.type()).labels());
+        arrived.put(Names.lower(column.name()), ColumnType.parse(column.type()).labels());
       }
     }
     declared.putAll(arrived);

@@ -20,7 +20,7 @@ final class Rewinds {
   /** Canal's cursor could rest at time {@code from}, behind DDL as new as {@code until}. */
   record Span(long from, long until) {}
 
-  static final class Stored extends StateStore.Versioned {
+  static final class Stored extends StoredJson {
     /** The newest time of DDL that changed columns or a key. */
     long redefinedAt;
 
@@ -34,7 +34,7 @@ final class Rewinds {
   Rewinds(StoredState state) {
     this.state = state;
     String json = state.get(KEY);
-    stored = json == null ? new Stored() : StateStore.read(json, Stored.class);
+    stored = json == null ? new Stored() : StoredJson.read(json, Stored.class);
   }
 
   /** Takes the time of each entry at which Canal's cursor can rest. */
@@ -51,7 +51,7 @@ final class Rewinds {
     } else if (!redefinedSinceDurable) {
       return;
     }
-    state.put(KEY, StateStore.write(stored));
+    state.put(KEY, StoredJson.write(stored));
     state.requireDurable();
     redefinedSinceDurable = false;
   }
@@ -64,7 +64,7 @@ final class Rewinds {
     redefinedSinceDurable = true;
     if (time > stored.redefinedAt) {
       stored.redefinedAt = time;
-      state.put(KEY, StateStore.write(stored));
+      state.put(KEY, StoredJson.write(stored));
     }
     // Rows can stand in for lost DDL only if Canal is right and they show some new column.
     TableDefinition now = after.table.definition;
@@ -94,7 +94,6 @@ final class Rewinds {
       return !before.past.isEmpty()
           && !before.past.get(before.past.size() - 1).columns().equals(columns);
     }
-    return !Shapes.signatures(old).equals(columns)
-        || !old.primaryKey().equals(now.primaryKey());
+    return !Shapes.signatures(old).equals(columns) || !old.primaryKey().equals(now.primaryKey());
   }
 }

@@ -17,7 +17,6 @@ import io.canalconnect.database.DatabaseSettings;
 import io.canalconnect.database.InformationSchema;
 import io.canalconnect.ddl.DdlParser;
 import io.canalconnect.ddl.Operation;
-import io.canalconnect.schema.RowCheck.Sighting;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
@@ -69,18 +68,20 @@ public final class SchemaTracker implements AutoCloseable {
     if (parsed.operations().isEmpty()) {
       return List.of();
     }
-    StatementEffect effect = new StatementEffect(tracking, parser, statement, parsed);
-    effect.apply();
-    for (TableId table : effect.touched) {
-      Sighting seen = forgetVersion(table);
-      seen.followed |=
-          parsed.operations().stream()
-              .anyMatch(o -> o instanceof Operation.Create c && !c.ifAbsent() && c.like() == null);
+    StatementEdits edits = new StatementEdits(tracking, statement, parsed.sql());
+    new StatementEffect(tracking, parser, edits).apply(parsed.operations(), statement.position());
+    boolean definesWhole =
+        parsed.operations().stream()
+            .anyMatch(o -> o instanceof Operation.Create c && !c.ifAbsent() && c.like() == null);
+    for (TableId table : edits.touched) {
+      Sighting seen = sighting(table);
+      seen.forgetVersion();
+      seen.followed |= definesWhole;
       seen.loneMarkers = tracking.server().loneMarkers();
       idleReader.onChange(table);
     }
     parsed.operations().forEach(follower);
-    return effect.records;
+    return edits.records;
   }
 
   /** Takes every Begin, End and Noise. */
@@ -109,10 +110,10 @@ public final class SchemaTracker implements AutoCloseable {
     if (rows.rows().isEmpty()) {
       return null;
     }
-    Sighting seen = sightings.computeIfAbsent(rows.table(), table -> new Sighting());
-    if (seen.shape == null || !RowCheck.allHave(rows, seen.shape)) {
+    Sighting seen = sighting(rows.table());
+    if (!seen.covers(rows)) {
       TableVersion version = new RowCheck(tracking, rows, seen, publish).run();
-      if (seen.shape == null || !RowCheck.allHave(rows, seen.shape)) {
+      if (!seen.covers(rows)) {
         return version;
       }
       idleReader.onRowsChecked(rows.table());
@@ -148,7 +149,7 @@ public final class SchemaTracker implements AutoCloseable {
     if (!agrees || tracking.wantsReading(id, state.table)) {
       idleReader.define(id, state, read, position).ifPresent(publish);
       tracking.store().put(id, state);
-      forgetVersion(id);
+      sighting(id).forgetVersion();
     }
     TableVersion version = tracking.versions().of(shape, state.table, state.schemaId);
     return new TableVersion(
@@ -178,7 +179,7 @@ public final class SchemaTracker implements AutoCloseable {
   public List<SchemaChange> onIdle(@Nullable Position last) {
     Position position =
         last != null ? last : new Position(0, "", 0, "", System.currentTimeMillis() / 1000 * 1000);
-    return idleReader.onIdle(position, this::forgetVersion);
+    return idleReader.onIdle(position, table -> sighting(table).forgetVersion());
   }
 
   @Override
@@ -186,11 +187,7 @@ public final class SchemaTracker implements AutoCloseable {
     tracking.catalog().close();
   }
 
-  private Sighting forgetVersion(TableId table) {
-    Sighting seen = sightings.computeIfAbsent(table, key -> new Sighting());
-    seen.shape = null;
-    seen.version = null;
-    seen.tableMapId = -1;
-    return seen;
+  private Sighting sighting(TableId table) {
+    return sightings.computeIfAbsent(table, key -> new Sighting());
   }
 }

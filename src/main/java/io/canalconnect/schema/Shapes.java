@@ -3,6 +3,8 @@ package io.canalconnect.schema;
 import io.canalconnect.change.ColumnDefinition;
 import io.canalconnect.change.ColumnType;
 import io.canalconnect.change.ColumnType.Family;
+import io.canalconnect.change.Entry;
+import io.canalconnect.change.Row;
 import io.canalconnect.change.TableDefinition;
 import io.canalconnect.change.TableShape;
 import java.util.ArrayList;
@@ -11,7 +13,6 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.regex.Pattern;
-import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -44,10 +45,19 @@ final class Shapes {
     return columns(shape).stream().map(column -> signature(column.name(), column.type())).toList();
   }
 
+  static boolean allHave(Entry.Rows rows, TableShape shape) {
+    for (Row row : rows.rows()) {
+      if (!has(row.before(), shape) || !has(row.after(), shape)) {
+        return false;
+      }
+    }
+    return true;
+  }
+
   static boolean agree(TableShape shape, TableDefinition definition) {
     return columns(shape).size() == definition.columns().size()
         && startsAlike(shape, definition, true)
-        && lowerSet(key(shape)).equals(lowerSet(definition.primaryKey()));
+        && Names.lowerSet(key(shape)).equals(Names.lowerSet(definition.primaryKey()));
   }
 
   /** Whether the rows have the definition's first columns, and lack the others. */
@@ -62,7 +72,7 @@ final class Shapes {
    * @param trusted whether the old defaults, comments and nullability still hold
    */
   static TableDefinition define(TableShape shape, @Nullable TableDefinition old, boolean trusted) {
-    Map<String, ColumnDefinition> olds = Differences.byName(old);
+    Map<String, ColumnDefinition> olds = Names.columnsOf(old);
     List<ColumnDefinition> columns = new ArrayList<>();
     for (TableShape.Column column : columns(shape)) {
       ColumnDefinition known = olds.get(column.name());
@@ -78,7 +88,7 @@ final class Shapes {
       }
     }
     List<String> key = key(shape);
-    boolean sameKey = old != null && lowerSet(key).equals(lowerSet(old.primaryKey()));
+    boolean sameKey = old != null && Names.lowerSet(key).equals(Names.lowerSet(old.primaryKey()));
     return new TableDefinition(
         shape.table().table(), columns, old != null && sameKey ? old.primaryKey() : key);
   }
@@ -103,14 +113,15 @@ final class Shapes {
             pair -> pair.get(0).equals(pair.get(1)) || FRAGILE.matcher(pair.toString()).find());
   }
 
-  static Set<String> lowerSet(List<String> names) {
-    return names.stream().map(StateStore::lower).collect(Collectors.toSet());
-  }
-
   static boolean isLarge(ColumnType type) {
     return type.family() == Family.JSON
         || type.name().endsWith("text")
         || type.name().endsWith("blob");
+  }
+
+  @SuppressWarnings("ReferenceEquality")
+  private static boolean has(Row.@Nullable Image image, TableShape shape) {
+    return image == null || image.shape() == shape || image.shape().equals(shape);
   }
 
   /** Canal knows no character sets, on which a TEXT's size and being binary at all depend. */
@@ -121,7 +132,7 @@ final class Shapes {
   }
 
   private static String signature(String name, ColumnType type) {
-    return StateStore.lower(name)
+    return Names.lower(name)
         + " "
         + coarse(type)
         + (type.labels().isEmpty() ? "" : type.labels().size());

@@ -1,9 +1,6 @@
 package io.canalconnect.schema;
 
-import io.canalconnect.change.Entry;
-import io.canalconnect.change.Hashes;
 import io.canalconnect.change.Position;
-import io.canalconnect.change.SchemaChange;
 import io.canalconnect.change.SchemaChange.Change;
 import io.canalconnect.change.SchemaChange.Kind;
 import io.canalconnect.change.TableDefinition;
@@ -14,64 +11,40 @@ import io.canalconnect.ddl.Operation;
 import io.canalconnect.ddl.Step;
 import io.canalconnect.schema.History.Draft;
 import java.util.ArrayList;
-import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.Objects;
-import java.util.Set;
-import java.util.function.BooleanSupplier;
-import org.jspecify.annotations.Nullable;
 
-/** Applies one statement to the stored definitions, and collects its records. */
+/** Works out what each operation of one statement does to the stored tables. */
 final class StatementEffect {
   private static final int MAX_MIGRATION_LENGTH = 64 * 1024;
 
-  final List<SchemaChange> records = new ArrayList<>();
-  final Set<TableId> touched = new LinkedHashSet<>();
-
   private final Tracking tracking;
   private final StateStore store;
-  private final DdlParser parser;
-  private final Entry.Statement statement;
-  final DdlParser.Parsed parsed;
+  private final CutOver cutOver;
+  private final StatementEdits edits;
   private final TableState.Applied identity;
-  private final String id;
-  final long latest;
-  private final boolean mariaDb;
-  private final BooleanSupplier room;
-  private int part;
 
-  StatementEffect(
-      Tracking tracking, DdlParser parser, Entry.Statement statement, DdlParser.Parsed parsed) {
+  StatementEffect(Tracking tracking, DdlParser parser, StatementEdits edits) {
     this.tracking = tracking;
-    this.parser = parser;
-    this.statement = statement;
-    this.parsed = parsed;
+    this.edits = edits;
     store = tracking.store();
-    room = store.room();
-    Position at = statement.position();
-    String hash =
-        Hashes.shortHash(
-            at.serverId() + "\0" + statement.defaultDatabase() + "\0" + statement.sql(), 10);
-    identity = new TableState.Applied(hash, at.timestamp());
-    id = tracking.history().statementId(statement);
-    latest = tracking.server().reach(at);
-    mariaDb = tracking.server().isMariaDb().orElse(false);
+    cutOver = new CutOver(tracking, parser, edits);
+    identity = edits.identity;
   }
 
-  void apply() {
-    boolean unbroken = tracking.server().ranEarlier(identity, statement.position());
-    for (Operation operation : parsed.operations()) {
+  void apply(List<Operation> operations, Position position) {
+    boolean unbroken = tracking.server().ranEarlier(identity, position);
+    for (Operation operation : operations) {
       if (operation instanceof Operation.Write) {
-        write(operation.table());
+        refuseWrite(operation.table(), position);
       } else if (store
           .get(subject(operation))
-          .hasApplied(identity, statement.position(), latest, unbroken)) {
-        parsed.operations().forEach(this::emptyAgain);
+          .hasApplied(identity, position, edits.latest, unbroken)) {
+        operations.forEach(this::emptyAgain);
         return;
       }
     }
-    tracking.server().noteApplied(identity, statement.position());
-    for (Operation operation : parsed.operations()) {
+    tracking.server().noteApplied(identity, position);
+    for (Operation operation : operations) {
       TableId table = subject(operation);
       if (operation instanceof Operation.Alter alter) {
         TableId name = alter.newName() == null ? table : newName(alter.newName());
@@ -87,7 +60,7 @@ final class StatementEffect {
           TableState state = store.get(table);
           state.dropped = false;
           state.table.charset = define.charset() != null ? define.charset() : state.table.charset;
-          save(state, new Draft(table, null, List.of(Change.of(Kind.OTHER)), null, null, false));
+          edits.save(state, new Draft(table, Kind.OTHER, null, null, false));
         } else if (operation instanceof Operation.DropDatabase) {
           store.tables(table.database()).stream()
               .filter(known -> known.database().equals(table.database()))
@@ -95,7 +68,7 @@ final class StatementEffect {
           drop(table);
         }
       }
-      part++;
+      edits.part++;
     }
   }
 
@@ -108,23 +81,21 @@ final class StatementEffect {
     TableState state = store.get(name);
     if (!identity.equals(state.table.emptiedBy)
         || state.table.staleShape != null
-        || touched.contains(name)) {
+        || edits.touched.contains(name)) {
       return;
     }
     List<Change> changes =
         operation instanceof Operation.Create
             ? List.of(Change.of(Kind.DROP_TABLE), Change.of(Kind.CREATE_TABLE))
             : List.of(Change.of(state.dropped ? Kind.DROP_TABLE : Kind.TRUNCATE_TABLE));
-    TableDefinition now = state.table.suspect ? null : state.table.definition;
-    publish(state, new Draft(name, null, changes, now, now, true), parsed.sql());
-    store.put(name, state);
-    touched.add(name);
+    TableDefinition now = state.table.trusted();
+    edits.publishAgain(state, new Draft(name, null, changes, now, now, true));
   }
 
-  private void write(TableId table) {
+  private void refuseWrite(TableId table, Position position) {
     if (tracking.captures(table)) {
       TableId known = table.table().isEmpty() ? null : table;
-      tracking.unsafe().check(Unsafe.STATEMENT, known, null, statement.position());
+      tracking.unsafe().check(Unsafe.STATEMENT, known, null, position);
     }
   }
 
@@ -132,9 +103,9 @@ final class StatementEffect {
     TableState state = store.get(name);
     TableDefinition before = state.table.definition;
     // MySQL logs IF NOT EXISTS even when the table exists; MariaDB does not.
-    boolean maybeOld = create.ifAbsent() && !mariaDb;
+    boolean maybeOld = create.ifAbsent() && !edits.mariaDb;
     if (maybeOld && store.has(name) && !state.table.parked) {
-      save(state, new Draft(name, null, List.of(Change.of(Kind.OTHER)), before, before, false));
+      edits.save(state, new Draft(name, Kind.OTHER, before, before, false));
       return;
     }
     List<Change> changes = new ArrayList<>();
@@ -143,15 +114,13 @@ final class StatementEffect {
       changes.add(Change.of(Kind.DROP_TABLE));
     }
     changes.add(Change.of(Kind.CREATE_TABLE));
-    state.supersede(latest);
+    state.supersede(edits.latest);
     TableState.Table table = new TableState.Table();
     TableDefinition after = null;
     if (create.like() != null) {
       TableState.Table model = store.get(oldName(create.like())).table;
-      after =
-          model.definition == null || model.suspect
-              ? null
-              : model.definition.withName(name.table());
+      TableDefinition copied = model.trusted();
+      after = copied == null ? null : copied.withName(name.table());
       table.charset = model.charset;
       table.exact = model.exact;
       table.labels = model.labels;
@@ -163,10 +132,10 @@ final class StatementEffect {
       if (steps.stream().noneMatch(Step.DefaultCharset.class::isInstance)) {
         steps.add(new Step.DefaultCharset(null, false));
       }
-      Alteration built = alteration(name, empty, null, steps);
+      Alteration built = edits.alteration(name, empty, null, steps);
       after = built.after;
-      table.charset = built.charset;
-      table.exact = built.charset != null;
+      table.charset = built.charset.byDefault();
+      table.exact = table.charset != null;
       if (!maybeOld || state.dropped) {
         table.labels.follow(steps);
       }
@@ -177,7 +146,7 @@ final class StatementEffect {
     table.emptiedBy = replaces || (state.dropped && !maybeOld) ? identity : null;
     state.table = table;
     state.dropped = false;
-    save(
+    edits.save(
         state,
         new Draft(name, null, changes, replaces ? before : null, state.define(after), replaces));
   }
@@ -192,9 +161,9 @@ final class StatementEffect {
     TableDefinition before = state.table.definition;
     boolean existed = !state.dropped;
     Kind kind = existed && !name.table().isEmpty() ? Kind.DROP_TABLE : Kind.OTHER;
-    vacate(state);
+    state.vacate(edits.latest);
     state.table.emptiedBy = kind == Kind.DROP_TABLE ? identity : null;
-    save(state, new Draft(name, null, List.of(Change.of(kind)), before, null, existed));
+    edits.save(state, new Draft(name, kind, before, null, existed));
   }
 
   private void alter(TableId name, List<Step> steps, TableId newName) {
@@ -202,7 +171,6 @@ final class StatementEffect {
     boolean toShadow = tracking.settings().isShadow(newName);
     TableState state = store.get(name);
     if (fromShadow != toShadow && steps.isEmpty()) {
-      CutOver cutOver = new CutOver(this, tracking, parser);
       if (toShadow) {
         cutOver.park(name, state, newName);
       } else {
@@ -211,17 +179,17 @@ final class StatementEffect {
       return;
     }
     TableState.Table table = state.table;
-    TableDefinition before = table.suspect ? null : table.definition;
-    state.supersede(latest);
+    TableDefinition before = table.trusted();
+    state.supersede(edits.latest);
     state.dropped = false;
-    Alteration alteration = applyTo(name, table, table.definition, steps, before != null);
-    List<Change> changes = new ArrayList<>(alteration.changes);
+    Alteration alteration = edits.alter(name, table, steps);
+    List<Change> changes = new ArrayList<>(alteration.report.changes);
     state.define(alteration.after == null ? null : alteration.after.withName(newName.table()));
     if (changes.contains(Change.of(Kind.TRUNCATE_TABLE))) {
       table.emptiedBy = identity;
     }
     if (fromShadow && !steps.isEmpty()) {
-      table.migration.add(parsed.sql());
+      table.migration.add(edits.sql);
       if (String.join("", table.migration).length() > MAX_MIGRATION_LENGTH) {
         table.migration.remove(table.migration.size() - 1);
         table.suspect = true;
@@ -234,77 +202,28 @@ final class StatementEffect {
       changes.add(Change.of(Kind.OTHER));
     }
     TableId from = newName.equals(name) ? null : name;
-    save(
+    edits.save(
         state,
-        new Draft(
-            newName,
-            from,
-            changes,
-            before,
-            table.suspect ? null : table.definition,
-            alteration.destructive));
-  }
-
-  /** Runs the steps, and notes in the table all that they change but its definition. */
-  Alteration applyTo(
-      TableId name,
-      TableState.Table table,
-      @Nullable TableDefinition definition,
-      List<Step> steps,
-      boolean trusted) {
-    Alteration alteration = alteration(name, definition, table.charset, steps);
-    tracking.followColumns(name, table, alteration.oldNames);
-    table.charset = alteration.charset;
-    table.labels.follow(steps);
-    if (definition == null) {
-      table.hints.add(alteration);
-    }
-    table.unconfirmed |= !Objects.equals(definition, alteration.after);
-    table.suspect =
-        definition != null && (!trusted || !alteration.fits || steps.contains(Step.UNPARSED));
-    table.exact &= table.charset != null && statement.position().timestamp() >= table.readAt;
-    return alteration;
+        new Draft(newName, from, changes, before, table.trusted(), alteration.report.destructive));
   }
 
   /** Returns the state under the new name. */
   private TableState move(TableId name, TableState source, TableId newName) {
     TableState target = store.get(newName);
-    target.supersede(latest);
+    target.supersede(edits.latest);
     Aliases former = target.table.aliases;
     target.table = source.table;
     target.table.emptiedBy = null;
     target.schemaId = source.schemaId;
     target.dropped = false;
-    vacate(source);
-    save(name, source);
+    source.vacate(edits.latest);
+    edits.save(name, source);
     target.table.aliases.inherit(former);
     if (tracking.selection().hidesColumns()) {
       target.table.aliases.renameTable(name);
       store.requireDurable();
     }
     return target;
-  }
-
-  /** Keeps the aliases, which a replayed row still needs. */
-  void vacate(TableState state) {
-    state.supersede(latest);
-    Aliases aliases = state.table.aliases;
-    state.table = new TableState.Table();
-    state.table.aliases = aliases;
-    state.dropped = true;
-  }
-
-  private Alteration alteration(
-      TableId name, @Nullable TableDefinition before, @Nullable String charset, List<Step> steps) {
-    return new Alteration(before, charset, () -> databaseCharset(name.database()), steps, mariaDb);
-  }
-
-  /** Canal drops ALTER DATABASE, so the database's word goes before the stream's. */
-  private @Nullable String databaseCharset(String database) {
-    return tracking
-        .catalog()
-        .ask(schema -> schema.charset(database))
-        .orElse(store.get(new TableId(database, "")).table.charset);
   }
 
   private boolean isTracked(TableId table) {
@@ -321,55 +240,12 @@ final class StatementEffect {
   }
 
   private TableId newName(TableId spelled) {
-    return tracking.server().foldsCase() ? StateStore.lower(spelled) : spelled;
+    return tracking.server().foldsCase() ? Names.lower(spelled) : spelled;
   }
 
   /** Under lower_case_table_names, DDL can spell a name in any case, and rows use lower case. */
   private TableId oldName(TableId spelled) {
-    TableId lower = StateStore.lower(spelled);
+    TableId lower = Names.lower(spelled);
     return !store.has(spelled) && store.has(lower) ? lower : newName(spelled);
-  }
-
-  private void save(TableState state, Draft draft) {
-    save(state, draft, parsed.sql());
-  }
-
-  void save(TableState state, Draft draft, String sql) {
-    publish(state, draft, sql);
-    save(draft.table(), state);
-  }
-
-  private void publish(TableState state, Draft draft, String sql) {
-    // A statement that comes again can do so at the same offset, and its record needs a new id.
-    String place = state.applied.contains(identity) ? part + "\0" + state.schemaId : "" + part;
-    if (tracking.captures(draft.table())
-        || (draft.renamedFrom() != null && tracking.captures(draft.renamedFrom()))) {
-      tracking
-          .history()
-          .ofStatement(draft, state, statement, id, place, sql)
-          .ifPresent(records::add);
-    }
-  }
-
-  void save(TableId name, TableState state) {
-    if (!state.dropped && tracking.captures(name)) {
-      tracking.rewinds().onDdl(store.get(name), state, identity.timestamp());
-    }
-    state.noteApplied(identity, statement.position());
-    boolean crowded = state.dropped && !room.getAsBoolean() && !name.table().isEmpty();
-    if (crowded) {
-      // One statement can drop any number of tables, and what is kept of them only serves replays.
-      state.past.clear();
-      state.applied.retainAll(List.of(identity));
-    }
-    if (crowded
-        && touched.size() >= StateStore.KEPT_DROPS
-        && state.table.aliases.isEmpty()
-        && store.has(name)) {
-      store.forget(name);
-    } else {
-      store.put(name, state);
-    }
-    touched.add(name);
   }
 }

@@ -12,7 +12,7 @@ import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /** All that is stored under one table's name, or one database's. */
-final class TableState extends StateStore.Versioned {
+final class TableState extends StoredJson {
   /** A replay reaches about a minute back. */
   private static final long MEMORY_MILLIS = TimeUnit.MINUTES.toMillis(10);
 
@@ -77,6 +77,11 @@ final class TableState extends StateStore.Versioned {
 
     /** A real table is under a shadow name, in the midst of a cut-over. */
     boolean parked;
+
+    /** The definition, unless it is suspect. */
+    @Nullable TableDefinition trusted() {
+      return suspect ? null : definition;
+    }
   }
 
   Table table = new Table();
@@ -87,7 +92,7 @@ final class TableState extends StateStore.Versioned {
   List<Past> past = new ArrayList<>();
 
   /** Whether the position plainly lies after the last change, in the same binlog file. */
-  boolean isFollowedBy(Position position) {
+  private boolean isFollowedBy(Position position) {
     return changedAt != null
         && changedAt.file().equals(position.file())
         && changedAt.offset() < position.offset();
@@ -98,6 +103,13 @@ final class TableState extends StateStore.Versioned {
     return changedAt != null
         && position.timestamp() < changedAt.timestamp()
         && !isFollowedBy(position);
+  }
+
+  /** Whether both the position's place and its time lie after the last change. */
+  boolean isOlderThan(Position position) {
+    return changedAt != null
+        && isFollowedBy(position)
+        && position.timestamp() >= changedAt.timestamp();
   }
 
   /**
@@ -153,6 +165,15 @@ final class TableState extends StateStore.Versioned {
     keepLast(past, Math.max(1, Math.min(16, MAX_PAST_COLUMNS / Math.max(1, columns.size()))));
   }
 
+  /** Leaves no table under this name. Keeps the aliases, which a replayed row still needs. */
+  void vacate(long until) {
+    supersede(until);
+    Aliases aliases = table.aliases;
+    table = new Table();
+    table.aliases = aliases;
+    dropped = true;
+  }
+
   /** Sets the definition. Returns it as it is stored and published. */
   @Nullable TableDefinition define(@Nullable TableDefinition definition) {
     if (table.definition != null && definition != null) {
@@ -165,7 +186,7 @@ final class TableState extends StateStore.Versioned {
         table.emptiedBy = null;
       }
     }
-    table.definition = definition == null ? null : StateStore.fit(definition);
+    table.definition = definition == null ? null : Oversize.fit(definition);
     if (definition != null) {
       table.hints = new Hints();
     }

@@ -6,6 +6,7 @@ import io.canalconnect.change.SchemaChange.Change;
 import io.canalconnect.change.SchemaChange.Kind;
 import io.canalconnect.change.TableDefinition;
 import io.canalconnect.change.TableId;
+import io.canalconnect.change.TableShape;
 import io.canalconnect.config.Selection;
 import io.canalconnect.config.UnsafePolicy;
 import io.canalconnect.database.Catalog;
@@ -68,7 +69,7 @@ record Tracking(
     List<Change> changes =
         before == null
             ? List.of(Change.of(Kind.CREATE_TABLE))
-            : Differences.between(before, StateStore.fit(definition));
+            : Differences.between(before, Oversize.fit(definition));
     boolean changed = before != null && !changes.isEmpty();
     if (changed) {
       state.supersede(server.reach(position));
@@ -84,5 +85,36 @@ record Tracking(
     changes = changes.isEmpty() ? List.of(Change.of(Kind.OTHER)) : changes;
     History.Draft draft = new History.Draft(id, null, changes, before, after, destructive);
     return history.observed(draft, state, position, changed && happened);
+  }
+
+  /** Under lower_case_table_names, a table's rows do not spell its name as its CREATE did. */
+  Optional<SchemaChange> adoptOtherSpelling(TableShape shape, TableState state, Position position) {
+    TableId id = shape.table();
+    List<TableId> others = store.has(id) ? List.of() : store.tables(id.database(), id.table());
+    if (others.size() != 1 || !id.equals(Names.lower(id))) {
+      return Optional.empty();
+    }
+    TableId otherId = others.get(0);
+    TableState other = store.get(otherId);
+    TableDefinition before = other.table.definition;
+    // Whichever table it is, what was hidden under that name stays hidden.
+    state.table.aliases = other.table.aliases;
+    if (before == null
+        || !Shapes.agree(shape, before)
+        || catalog.ask(schema -> Optional.of(schema.server())).isPresent()) {
+      return Optional.empty();
+    }
+    state.table = other.table;
+    state.schemaId = other.schemaId;
+    state.dropped = false;
+    TableDefinition after = state.define(before.withName(id.table()));
+    History.Draft draft =
+        new History.Draft(id, otherId, List.of(Change.of(Kind.RENAME_TABLE)), before, after, false);
+    Optional<SchemaChange> record = history.observed(draft, state, position, false);
+    store.put(id, state);
+    other.table = new TableState.Table();
+    other.dropped = true;
+    store.put(otherId, other);
+    return record;
   }
 }

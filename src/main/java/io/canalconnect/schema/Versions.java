@@ -37,11 +37,11 @@ record Versions(Selection selection, Charset canalCharset, SourceServer server) 
                 .filter(Objects::nonNull)
                 .distinct()
                 .toList();
-    Set<String> key = Shapes.lowerSet(after == null ? List.of() : after.primaryKey());
+    Set<String> key = Names.lowerSet(after == null ? List.of() : after.primaryKey());
     List<TableShape.Column> columns = new ArrayList<>();
     for (ColumnDefinition column : known) {
       String type = Objects.requireNonNullElse(column.type(), "");
-      boolean isKey = key.contains(StateStore.lower(column.name()));
+      boolean isKey = key.contains(Names.lower(column.name()));
       columns.add(
           new TableShape.Column(
               columns.size(), column.name(), type, ColumnType.parse(type), isKey, false));
@@ -52,13 +52,13 @@ record Versions(Selection selection, Charset canalCharset, SourceServer server) 
   /** Names, types and keys the values by the definition, where Canal's own is out of date. */
   TableVersion corrected(TableShape stale, TableState.Table table, @Nullable String schemaId) {
     TableDefinition definition = Objects.requireNonNull(table.definition);
-    Set<String> key = Shapes.lowerSet(definition.primaryKey());
+    Set<String> key = Names.lowerSet(definition.primaryKey());
     List<TableShape.Column> columns = new ArrayList<>(stale.columns());
     for (int i = 0; i < definition.columns().size(); i++) {
       ColumnDefinition known = definition.columns().get(i);
       TableShape.Column sent = columns.get(i);
       String type = Objects.requireNonNullElse(known.type(), sent.mysqlType());
-      boolean isKey = key.contains(StateStore.lower(known.name()));
+      boolean isKey = key.contains(Names.lower(known.name()));
       ColumnType parsed = ColumnType.parse(type);
       boolean textAsBytes = parsed.family() == Family.TEXT && sentAsBytes(parsed, sent);
       columns.set(i, new TableShape.Column(i, known.name(), type, parsed, isKey, textAsBytes));
@@ -68,7 +68,7 @@ record Versions(Selection selection, Charset canalCharset, SourceServer server) 
 
   private TableVersion of(
       TableShape shape, TableShape sent, TableState.Table table, @Nullable String schemaId) {
-    Map<String, ColumnDefinition> definitions = Differences.byName(table.definition);
+    Map<String, ColumnDefinition> definitions = Names.columnsOf(table.definition);
     Predicate<String> excluded = table.aliases.exclusion(shape, selection);
     List<TableVersion.Column> columns = new ArrayList<>();
     for (TableShape.Column column : shape.columns()) {
@@ -110,9 +110,7 @@ record Versions(Selection selection, Charset canalCharset, SourceServer server) 
       ColumnType type, @Nullable String charset, TableShape.Column sent) {
     return switch (type.family()) {
       case OTHER -> Unsafe.DAMAGED_TYPE;
-
       case BINARY, GEOMETRY -> sentAsBytes(type, sent) ? null : Unsafe.DAMAGED_TYPE;
-
       case TEXT -> {
         if (charset != null && CharacterSets.isWide(charset)) {
           yield Unsafe.DAMAGED_TYPE;

@@ -94,6 +94,17 @@ class DefinitionsIT {
   }
 
   @Test
+  void knowsWhichColumnsAConversionLeavesToTheNewDefault() {
+    run("CREATE TABLE t (a CHAR(3) BINARY, b CHAR(3)) CHARSET ascii");
+    run(
+        "ALTER TABLE t MODIFY b CHAR(3) BINARY, ADD c CHAR(3), ADD d TEXT BINARY,"
+            + " ADD e CHAR(3) CHARSET gbk BINARY, CONVERT TO CHARSET latin1, DEFAULT CHARSET "
+            // MySQL refuses two different sets.
+            + (Database.MYSQL ? "latin1" : "utf8mb4"));
+    assertThat(feed.last().after()).isEqualTo(read(session, name, "t"));
+  }
+
+  @Test
   void readsAQuietTableOnceTheStreamHasCaughtUp() {
     session.execute(
         "CREATE TABLE old (id INT PRIMARY KEY, a VARCHAR(5) NOT NULL DEFAULT 'x' COMMENT 'c')");

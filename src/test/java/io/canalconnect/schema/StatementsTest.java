@@ -236,7 +236,7 @@ class StatementsTest {
             .collect(Collectors.joining(","));
     feed.ddl("CREATE TABLE t (id INT)", "ALTER TABLE t ADD (" + columns + ")");
     assertThat(feed.last().after().columns()).hasSize(1001);
-    assertThat(StateStore.write(feed.last()).getBytes(StandardCharsets.UTF_8))
+    assertThat(StoredJson.write(feed.last()).getBytes(StandardCharsets.UTF_8))
         .hasSizeLessThan(900_000);
     assertThat(feed.state.values.values())
         .allSatisfy(value -> assertThat(value.length()).isLessThan(200_000));
