@@ -1,7 +1,6 @@
 package io.canalconnect;
 
 import io.canalconnect.config.InvalidSetting;
-import io.canalconnect.config.Presentation;
 import io.canalconnect.sink.Replica;
 import io.canalconnect.sink.SinkSettings;
 import java.util.Collections;
@@ -45,7 +44,7 @@ public final class CanalJdbcSinkConnector extends SinkConnector {
 
   @Override
   public ConfigDef config() {
-    return Presentation.of(SinkSettings.definition());
+    return SinkSettings.definition();
   }
 
   @Override

@@ -209,7 +209,7 @@ final class ColumnPlan {
       stops.checkType(column, false);
       column = column.withTarget(null);
     } else if (old == null) {
-      change.add(spec(column, name, null, inKey, true));
+      change.columns.add(spec(column, name, null, inKey, true));
     } else if (alters && pair.definition().type() != null) {
       modify(pair, column, old, spec(column, name, old, inKey, narrows));
     }
@@ -260,7 +260,7 @@ final class ColumnPlan {
       if (described) {
         stops.checkDefault(column, true);
       }
-      change.modify(old, spec);
+      change.columns.add(spec);
     }
   }
 
@@ -302,6 +302,7 @@ final class ColumnPlan {
             .reduce("", (first, second) -> second);
     return new ColumnSpec(
         name,
+        old,
         type,
         old == null || column.converts() ? column.type() : null,
         nullable && !isKey,
@@ -332,7 +333,7 @@ final class ColumnPlan {
                 .formatted(record, column.name(), SinkSettings.EXCLUDE));
       }
       if (alters && !actual.containsKey(column.name())) {
-        change.add(column);
+        change.columns.add(column);
       }
     }
   }
@@ -351,10 +352,10 @@ final class ColumnPlan {
           && (!old.nullable() || hadDefault)
           && old.type().family() != Family.OTHER
           && !(change.key == null && table.key().contains(old.name()))) {
-        change.modify(
-            old,
+        change.columns.add(
             new ColumnSpec(
                 name,
+                old,
                 old.type(),
                 null,
                 true,

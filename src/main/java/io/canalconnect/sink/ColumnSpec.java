@@ -6,12 +6,14 @@ import org.jspecify.annotations.Nullable;
 /**
  * A column as it should be at the target.
  *
+ * @param old what it is there now; null if it is to be added
  * @param type as {@link Dialect#storage} gives it
  * @param converted the source's type, if the rows' values are to be converted to it
  * @param after the column to put it behind, "" for the front, or null to leave its place
  */
 record ColumnSpec(
     String name,
+    TargetTable.@Nullable Column old,
     ColumnType type,
     @Nullable ColumnType converted,
     boolean nullable,
@@ -23,6 +25,6 @@ record ColumnSpec(
   /** A column of the sink's own. */
   static ColumnSpec own(String name, String type, boolean key) {
     return new ColumnSpec(
-        name, ColumnType.parse(type), null, !key, key, null, DefaultValue.NONE, null, null);
+        name, null, ColumnType.parse(type), null, !key, key, null, DefaultValue.NONE, null, null);
   }
 }

@@ -137,8 +137,14 @@ abstract class Dialect implements AutoCloseable {
   }
 
   final String insertInto(TargetTable table, List<TargetTable.Column> columns) {
-    return "INSERT INTO %s (%s) "
-        .formatted(quote(table.name()), join(columns, column -> quote(column.name()), ", "));
+    return "INSERT INTO %s (%s) ".formatted(quote(table.name()), quote(TargetTable.names(columns)));
+  }
+
+  /** What an upsert sets: the columns outside the key, or else, to no effect, the key's. */
+  final String assignments(TargetTable table, List<TargetTable.Column> columns, String pattern) {
+    List<String> names = TargetTable.names(columns);
+    List<String> others = names.stream().filter(name -> !table.key().contains(name)).toList();
+    return join(others.isEmpty() ? names : others, name -> pattern.formatted(quote(name)), ", ");
   }
 
   /** Empty if the column has no default. */

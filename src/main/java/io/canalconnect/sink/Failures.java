@@ -40,6 +40,10 @@ final class Failures {
     return concernsData(e) ? ofRows(e, columns) : firstLine(e) + code(e);
   }
 
+  static String of(SQLException e) {
+    return ofRows(e, List.of());
+  }
+
   static String ofRows(SQLException e, List<String> columns) {
     if (!concernsData(e)) {
       // These quote nothing but names. A syntax error, such as 1064, quotes the statement.

@@ -42,7 +42,6 @@ record HistoryRecord(
     List<String> key,
     Map<String, String> fields,
     List<String> extraFields) {
-  static final String SCHEMA = "io.canalconnect.SchemaChangeValue";
 
   /** Null for a database's own DDL. */
   static @Nullable HistoryRecord read(Struct value) {

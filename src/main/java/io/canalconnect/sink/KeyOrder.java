@@ -2,8 +2,10 @@ package io.canalconnect.sink;
 
 import io.canalconnect.change.Hashes;
 import java.sql.SQLException;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
@@ -23,6 +25,9 @@ final class KeyOrder {
   private final SinkSettings settings;
   private final Ledger ledger;
 
+  /** For each lineage that was found without a window, the ledger's seq at that time. */
+  private final Map<Long, Long> unmarked = new HashMap<>();
+
   KeyOrder(SinkSettings settings, Ledger ledger) {
     this.settings = settings;
     this.ledger = ledger;
@@ -32,88 +37,73 @@ final class KeyOrder {
     extend(barrier, window(barrier).map(Window::since).orElse(barrier.seq()));
   }
 
-  /**
-   * Takes out the older rows that newer ones have superseded. It needs the exclusive lock.
-   *
-   * @return why the rows cannot be ordered, if they cannot
-   */
-  Optional<String> sift(RowLayout layout, Version barrier, List<RowLayout.Row> rows)
-      throws SQLException {
-    Window window = window(barrier).orElse(null);
-    if (window == null || window.since > barrier.seq()) {
-      return Optional.of("it came later than " + SinkSettings.WINDOW + " allows");
+  /** Takes out the older rows that newer ones have superseded. That needs the exclusive lock. */
+  void sift(RowLayout layout, List<RowLayout.Row> rows) throws SQLException {
+    Version barrier = layout.barrier;
+    if (barrier == null) {
+      return;
     }
+    Window window =
+        window(barrier)
+            .filter(open -> open.since <= barrier.seq())
+            .orElseThrow(
+                () -> new Unordered("it came later than " + SinkSettings.WINDOW + " allows"));
     extend(barrier, window.since);
-    String known =
-        Dialect.join(List.copyOf(layout.keySpaces.keySet()), space -> ", '" + space + "'", "");
-    if (layout.lacksKeySpace
-        && !ledger
-            .target
-            .query(
-                "SELECT 1 FROM canal_sink_keys"
-                    + OF_TABLE
-                    + " AND epoch > ? AND key_space NOT IN (''"
-                    + known
-                    + ") LIMIT 1",
-                row -> true,
-                ledger.connector,
-                barrier.lineage(),
-                layout.epoch)
-            .isEmpty()) {
-      return Optional.of("newer rows were written that no key relates to it");
+    List<String> known =
+        Stream.concat(Stream.of(""), layout.keys.spaces.keySet().stream()).toList();
+    if (layout.keys.lacksSpace
+        && !newerMarks(layout, "key_space NOT IN (%s) LIMIT 1", known).isEmpty()) {
+      throw new Unordered("newer rows were written that no key relates to it");
     }
     List<String> hashes = rows.stream().flatMap(KeyOrder::hashes).distinct().toList();
     Set<String> superseded = new HashSet<>();
     for (int from = 0; from < hashes.size(); from += LOOKUPS) {
-      String some =
-          Dialect.join(
-              hashes.subList(from, Math.min(from + LOOKUPS, hashes.size())),
-              hash -> "'" + hash + "'",
-              ",");
-      superseded.addAll(
-          ledger.target.query(
-              "SELECT key_hash FROM canal_sink_keys"
-                  + OF_TABLE
-                  + " AND epoch > ? AND key_hash IN ("
-                  + some
-                  + ")",
-              row -> row.getString(1),
-              ledger.connector,
-              barrier.lineage(),
-              layout.epoch));
+      List<String> some = hashes.subList(from, Math.min(from + LOOKUPS, hashes.size()));
+      superseded.addAll(newerMarks(layout, "key_hash IN (%s)", some));
     }
     rows.removeIf(row -> !superseded.isEmpty() && hashes(row).anyMatch(superseded::contains));
-    return Optional.empty();
   }
 
   /**
-   * Returns false once marks are no longer kept for the table.
-   *
    * @param missed whether a delete found no row. Without a key, nothing else depends on the order
    */
-  boolean mark(RowLayout layout, List<RowLayout.Row> rows, boolean missed) throws SQLException {
+  void mark(RowLayout layout, List<RowLayout.Row> rows, boolean missed) throws SQLException {
     long lineage = layout.version.lineage();
+    if (layout.epoch == 0 || unmarked.getOrDefault(lineage, -1L) == ledger.seq()) {
+      return;
+    }
     Window window = window(layout.version).orElse(null);
     if (window == null) {
-      return false;
-    }
-    if (window.until < System.currentTimeMillis()) {
+      unmarked.put(lineage, ledger.seq());
+    } else if (window.until < System.currentTimeMillis()) {
       ledger.target.update("DELETE FROM canal_sink_windows" + OF_TABLE, ledger.connector, lineage);
       ledger.target.update("DELETE FROM canal_sink_keys" + OF_TABLE, ledger.connector, lineage);
-    } else if (!layout.keySpace.isEmpty()) {
+    } else if (!layout.keys.space.isEmpty()) {
       ledger.put(
           "keys",
           rows.stream()
-              .map(row -> hash(row, layout.keySpace))
+              .map(row -> hash(row, layout.keys.space))
               .distinct()
               .sorted()
-              .map(hash -> List.<Object>of(lineage, hash, layout.epoch, layout.keySpace))
+              .map(hash -> List.<Object>of(lineage, hash, layout.epoch, layout.keys.space))
               .toList());
     } else if (missed) {
       ledger.put(
           "keys", List.of(List.of(lineage, "missed " + layout.epoch, layout.epoch, "missed")));
     }
-    return true;
+  }
+
+  private List<String> newerMarks(RowLayout layout, String condition, List<String> hashes)
+      throws SQLException {
+    return ledger.target.query(
+        "SELECT key_hash FROM canal_sink_keys"
+            + OF_TABLE
+            + " AND epoch > ? AND "
+            + condition.formatted(Dialect.join(hashes, hash -> "'" + hash + "'", ",")),
+        row -> row.getString(1),
+        ledger.connector,
+        layout.version.lineage(),
+        layout.epoch);
   }
 
   private Optional<Window> window(Version version) throws SQLException {
@@ -139,7 +129,7 @@ final class KeyOrder {
   }
 
   private static Stream<String> hashes(RowLayout.Row row) {
-    return row.layout().keySpaces.keySet().stream().map(space -> hash(row, space));
+    return row.layout().keys.spaces.keySet().stream().map(space -> hash(row, space));
   }
 
   private static String hash(RowLayout.Row row, String space) {

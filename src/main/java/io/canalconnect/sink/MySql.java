@@ -11,8 +11,8 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Collections;
-import java.util.HashMap;
 import java.util.HexFormat;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -177,21 +177,20 @@ final class MySql extends Dialect {
       clauses.add("DROP PRIMARY KEY");
     }
     change.drops.forEach(name -> clauses.add("DROP " + quote(name)));
-    Map<String, String> oldNames = new HashMap<>();
-    change.modifications.forEach(column -> oldNames.put(column.now().name(), column.old().name()));
-    change.renames.forEach(
-        (from, to) -> {
-          if (!oldNames.containsKey(to)) {
-            clauses.add("RENAME COLUMN " + quote(from) + " TO " + quote(to));
-          }
-        });
-    for (ColumnSpec column : change.defined) {
-      String old = oldNames.get(column.name());
+    Map<String, String> renames = new LinkedHashMap<>(change.renames);
+    // CHANGE renames too.
+    change.columns.stream()
+        .map(ColumnSpec::old)
+        .filter(Objects::nonNull)
+        .forEach(old -> renames.remove(old.name()));
+    renames.forEach((from, to) -> clauses.add("RENAME COLUMN " + quote(from) + " TO " + quote(to)));
+    for (ColumnSpec column : change.columns) {
+      String verb = column.old() == null ? "ADD " : "CHANGE " + quote(column.old().name()) + " ";
       String place =
           column.after() == null
               ? ""
               : column.after().isEmpty() ? " FIRST" : " AFTER " + quote(column.after());
-      clauses.add((old == null ? "ADD " : "CHANGE " + quote(old) + " ") + define(column) + place);
+      clauses.add(verb + define(column) + place);
     }
     if (change.key != null && !change.key.isEmpty()) {
       clauses.add("ADD PRIMARY KEY (" + quote(change.key) + ")");
@@ -213,19 +212,13 @@ final class MySql extends Dialect {
       List<@Nullable Object[]> rows,
       boolean replaces)
       throws SQLException {
-    List<TargetTable.Column> others =
-        columns.stream().filter(column -> !table.key().contains(column.name())).toList();
-    String update =
-        " ON DUPLICATE KEY UPDATE "
-            + join(
-                others.isEmpty() ? columns : others,
-                column -> "%1$s = VALUES(%1$s)".formatted(quote(column.name())),
-                ", ");
     forRows(
         insertInto(table, columns) + "VALUES ",
         "(" + join(columns, column -> "?", ",") + ")",
         ",",
-        replaces ? update : "",
+        replaces
+            ? " ON DUPLICATE KEY UPDATE " + assignments(table, columns, "%1$s = VALUES(%1$s)")
+            : "",
         columns,
         rows);
   }

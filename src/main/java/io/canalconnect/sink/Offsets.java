@@ -72,18 +72,14 @@ final class Offsets {
     return true;
   }
 
-  void save() throws SQLException {
+  /** Commits the transaction, with the offsets that it has reached. */
+  void commit() throws SQLException {
     List<List<Object>> rows = new ArrayList<>();
     reached.forEach(
-        (partition, mark) ->
-            rows.add(
-                List.of(
-                    partition.topic(),
-                    partition.partition(),
-                    mark.offset,
-                    mark.time,
-                    mark.lineage)));
+        (at, mark) ->
+            rows.add(List.of(at.topic(), at.partition(), mark.offset, mark.time, mark.lineage)));
     ledger.put("offsets", rows);
+    ledger.target.connection.commit();
   }
 
   /** A number that changes whenever a task writes rows of the table. */

@@ -114,8 +114,7 @@ final class Plan {
     } else if (record.columns() != null && !columns.columns.isEmpty()) {
       createSchema(name);
       statements.addAll(
-          target.create(
-              name, columns.change.additions, Objects.requireNonNull(columns.change.key)));
+          target.create(name, columns.change.columns, Objects.requireNonNull(columns.change.key)));
     }
     if (table != null && lineage != null && !settings.appends && !lineage.columns.isEmpty()) {
       compareKeys(lineage.last(), columns);

@@ -123,24 +123,15 @@ final class Postgres extends Dialect {
     }
     change.renames.forEach(
         (from, to) -> steps.add("RENAME " + passing.apply(from) + " TO " + quote(to)));
-    for (ColumnSpec column : change.additions) {
-      DefaultValue fill =
-          column
-              .defaultValue()
-              .forOldRows(
-                  Objects.requireNonNullElse(column.converted(), column.type()), column.nullable());
-      steps.add("ADD " + define(column, fill));
-      if (!fill.equals(column.defaultValue())) {
-        steps.add("ALTER " + quote(column.name()) + " DROP DEFAULT");
-      }
+    for (ColumnSpec column : change.columns) {
+      steps.addAll(column.old() == null ? add(column) : List.of(modify(column.old(), column)));
     }
-    change.modifications.forEach(column -> steps.add(modify(column.old(), column.now())));
     if (change.key != null && !change.key.isEmpty()) {
       steps.add("ADD PRIMARY KEY (" + quote(change.key) + ")");
     }
     return Stream.concat(
             steps.stream().map(step -> "ALTER TABLE " + quote(table.name()) + " " + step),
-            change.defined.stream().map(column -> comment(table.name(), column)))
+            change.columns.stream().map(column -> comment(table.name(), column)))
         .toList();
   }
 
@@ -170,16 +161,9 @@ final class Postgres extends Dialect {
       List<@Nullable Object[]> rows,
       boolean replaces)
       throws SQLException {
-    String update =
-        join(
-            columns.stream().filter(column -> !table.key().contains(column.name())).toList(),
-            column -> "%1$s = excluded.%1$s".formatted(quote(column.name())),
-            ", ");
     String conflict =
-        " ON CONFLICT ("
-            + quote(table.key())
-            + ") DO "
-            + (update.isEmpty() ? "NOTHING" : "UPDATE SET " + update);
+        " ON CONFLICT (%s) DO UPDATE SET %s"
+            .formatted(quote(table.key()), assignments(table, columns, "%1$s = excluded.%1$s"));
     forRows(
         insertInto(table, columns) + unnest(columns) + (replaces ? conflict : ""), columns, rows);
   }
@@ -189,8 +173,7 @@ final class Postgres extends Dialect {
       throws SQLException {
     forRows(
         "DELETE FROM %s WHERE (%s) IN (%s)"
-            .formatted(
-                quote(table.name()), join(key, column -> quote(column.name()), ", "), unnest(key)),
+            .formatted(quote(table.name()), quote(TargetTable.names(key)), unnest(key)),
         key,
         keys);
   }
@@ -297,6 +280,15 @@ final class Postgres extends Dialect {
             column.comment() == null
                 ? "NULL"
                 : literal(column.comment().replace('\0', ' '), ColumnType.parse("text")));
+  }
+
+  private List<String> add(ColumnSpec column) {
+    ColumnType type = Objects.requireNonNullElse(column.converted(), column.type());
+    DefaultValue fill = column.defaultValue().forOldRows(type, column.nullable());
+    String add = "ADD " + define(column, fill);
+    return fill.equals(column.defaultValue())
+        ? List.of(add)
+        : List.of(add, "ALTER " + quote(column.name()) + " DROP DEFAULT");
   }
 
   private String modify(TargetTable.Column old, ColumnSpec now) {

@@ -7,9 +7,12 @@ import java.util.Collection;
 import java.util.Deque;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
-import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.connect.errors.ConnectException;
@@ -22,11 +25,19 @@ import org.slf4j.LoggerFactory;
 /**
  * One task's side of the target. A record that must wait is held, with its partition paused and its
  * offset uncommitted, while the other partitions go on.
+ *
+ * <p>A second thread writes one batch while Connect converts the next. Every call first waits for
+ * it, so the two threads never use this state at the same time, and only Connect's uses the
+ * context.
  */
 public final class Replica {
   private static final Logger LOG = LoggerFactory.getLogger(Replica.class);
   private static final long RETRY_MILLIS = 100;
   private static final long MAX_RETRY_MILLIS = 5000;
+
+  private interface Step {
+    void run() throws SQLException;
+  }
 
   private final SinkSettings settings;
   private final SinkTaskContext context;
@@ -36,6 +47,11 @@ public final class Replica {
   /** For each paused partition, when it or the history last moved. */
   private final Map<TopicPartition, Long> pausedAt = new HashMap<>();
 
+  /** How many records each partition held before the last write. */
+  private final Map<TopicPartition, Integer> sizes = new HashMap<>();
+
+  private final ExecutorService writer;
+  private CompletableFuture<?> writing = CompletableFuture.completedFuture(null);
   private @Nullable Applier applier;
   private long pulse;
   private int failures;
@@ -47,7 +63,7 @@ public final class Replica {
       settings.opener.open().close();
     } catch (SQLException e) {
       throw new InvalidSetting(
-          SinkSettings.URL, "cannot connect to the target: " + Failures.ofRows(e, List.of()) + ".");
+          SinkSettings.URL, "cannot connect to the target: " + Failures.of(e) + ".");
     }
   }
 
@@ -58,13 +74,10 @@ public final class Replica {
       ledger.open();
       Offsets offsets = new Offsets(ledger);
       next.forEach(offsets::move);
-      offsets.save();
-      target.connection.commit();
+      offsets.commit();
     } catch (SQLException e) {
       throw new ConnectException(
-          "Cannot change the offsets that the target holds: "
-              + Failures.ofRows(e, List.of())
-              + ".");
+          "Cannot change the offsets that the target holds: " + Failures.of(e) + ".");
     }
   }
 
@@ -72,43 +85,40 @@ public final class Replica {
     this.settings = settings;
     this.context = context;
     positions = new Positions(context);
+    writer =
+        Executors.newSingleThreadExecutor(
+            work -> new Thread(work, "canal-sink-" + settings.connector));
   }
 
   public void assign(Collection<TopicPartition> partitions) {
+    await();
     positions.assign(partitions);
   }
 
   public void put(Collection<SinkRecord> records) {
+    settle();
     for (SinkRecord record : records) {
-      held.computeIfAbsent(
-              new TopicPartition(record.originalTopic(), record.originalKafkaPartition()),
-              partition -> new ArrayDeque<>())
-          .add(record);
+      held.computeIfAbsent(Records.partition(record), partition -> new ArrayDeque<>()).add(record);
     }
     if (held.isEmpty() && positions.settled()) {
       return;
     }
-    Map<TopicPartition, Integer> sizes = new HashMap<>();
     held.forEach((partition, queue) -> sizes.put(partition, queue.size()));
-    try {
-      drain();
-      failures = 0;
-    } catch (SQLException e) {
-      onFailure(e);
-    } catch (RuntimeException e) {
-      // The other tasks must not wait for this one's locks.
-      close();
-      throw e;
-    }
-    sizes.forEach(this::pauseOrResume);
-    if (!held.isEmpty() || !positions.settled()) {
-      context.timeout(Math.min(RETRY_MILLIS << Math.min(failures, 10), MAX_RETRY_MILLIS));
+    context.timeout(Math.min(RETRY_MILLIS << Math.min(failures, 10), MAX_RETRY_MILLIS));
+    attempt(this::connect);
+    // Connect 3.6 can report the wrong record while it converts another.
+    if (applier != null && !records.isEmpty() && context.errantRecordReporter() == null) {
+      writing = CompletableFuture.runAsync(() -> attempt(this::write), writer);
+    } else {
+      attempt(this::write);
+      settle();
     }
   }
 
   /** The offsets that are safe to commit. */
   public Map<TopicPartition, OffsetAndMetadata> applied(
       Map<TopicPartition, OffsetAndMetadata> read) {
+    await();
     Map<TopicPartition, OffsetAndMetadata> applied = new HashMap<>(read);
     held.forEach(
         (partition, queue) -> {
@@ -121,12 +131,49 @@ public final class Replica {
   }
 
   public void revoke(Collection<TopicPartition> partitions) {
+    await();
     positions.revoke(partitions);
+    partitions.forEach(sizes::remove);
     partitions.forEach(held::remove);
     partitions.forEach(pausedAt::remove);
   }
 
   public void close() {
+    await();
+    writer.shutdown();
+    disconnect();
+  }
+
+  /** Leaves a failure to the next {@link #put}: Connect does not stop the task for other calls. */
+  private void await() {
+    writing.exceptionally(failure -> null).join();
+  }
+
+  /** Acts on the outcome of the last write. */
+  private void settle() {
+    try {
+      writing.join();
+    } catch (CompletionException e) {
+      throw e.getCause() instanceof RuntimeException failure ? failure : e;
+    }
+    sizes.forEach(this::pauseOrResume);
+    sizes.clear();
+  }
+
+  private void attempt(Step step) {
+    try {
+      step.run();
+    } catch (SQLException e) {
+      disconnect();
+      retryOrStop(e);
+    } catch (RuntimeException e) {
+      // The other tasks must not wait for this one's locks.
+      disconnect();
+      throw e;
+    }
+  }
+
+  private void disconnect() {
     try {
       if (applier != null) {
         applier.ledger.target.close();
@@ -138,13 +185,20 @@ public final class Replica {
     positions.doubt();
   }
 
-  private void drain() throws SQLException {
+  private void connect() throws SQLException {
     if (applier == null) {
       applier = new Applier(settings, settings.opener.open(), context.errantRecordReporter());
       applier.ledger.open();
     }
     positions.place(applier.ledger, held);
+  }
+
+  private void write() throws SQLException {
+    if (applier == null) {
+      return;
+    }
     applier.apply(held);
+    failures = 0;
     // A change that is running may take hours.
     if (applier.ledger.pulse() != pulse || applier.ledger.pending() != null) {
       pulse = applier.ledger.pulse();
@@ -152,9 +206,8 @@ public final class Replica {
     }
   }
 
-  private void onFailure(SQLException e) {
-    close();
-    String reason = Failures.ofRows(e, List.of());
+  private void retryOrStop(SQLException e) {
+    String reason = Failures.of(e);
     failingSince = failures++ == 0 ? now() : failingSince;
     if (!Failures.passes(e) || now() - failingSince > settings.stallMillis) {
       throw new ConnectException(
@@ -177,12 +230,12 @@ public final class Replica {
     } else if (since == null || queue.size() < sizeBefore) {
       pausedAt.put(partition, now());
       context.pause(partition);
-    } else if (now() - since > settings.stallMillis && !Applier.isHistory(queue.getFirst())) {
+    } else if (now() - since > settings.stallMillis && !Records.isHistory(queue.getFirst())) {
       throw new ConnectException(
           "The history record %s, which describes %s, has not been applied. Subscribe the sink to the schema-history topic, from its start, and see that the task which reads it is running. Then restart this task."
               .formatted(
-                  RowWriter.header(queue.getFirst(), Applier.SCHEMA_ID),
-                  Applier.name(queue.getFirst())));
+                  Records.header(queue.getFirst(), Records.SCHEMA_ID),
+                  Records.name(queue.getFirst())));
     }
   }
 

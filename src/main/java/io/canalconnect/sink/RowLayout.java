@@ -1,10 +1,9 @@
 package io.canalconnect.sink;
 
 import io.canalconnect.change.ColumnType;
-import io.canalconnect.change.Hashes;
 import io.canalconnect.change.TypeRanges;
+import java.time.DateTimeException;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -14,12 +13,11 @@ import java.util.TreeMap;
 import java.util.function.Function;
 import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
-import java.util.stream.IntStream;
-import java.util.stream.Stream;
 import org.apache.kafka.connect.data.Field;
 import org.apache.kafka.connect.data.Schema;
 import org.apache.kafka.connect.data.Struct;
 import org.apache.kafka.connect.errors.ConnectException;
+import org.apache.kafka.connect.errors.DataException;
 import org.apache.kafka.connect.sink.SinkRecord;
 import org.jspecify.annotations.Nullable;
 
@@ -28,13 +26,6 @@ import org.jspecify.annotations.Nullable;
  * columns.
  */
 final class RowLayout {
-  /** A row that cannot be put in its place among the newer ones. */
-  static final class Unordered extends RuntimeException {
-    Unordered(String reason) {
-      super(reason);
-    }
-  }
-
   /** A change, with a value for each of the layout's columns. */
   record Row(RowLayout layout, boolean removes, @Nullable Object[] values) {
     @Nullable Object[] at(List<Integer> places) {
@@ -44,7 +35,7 @@ final class RowLayout {
     /** Equal for rows of one source table that have one key in that key space. */
     String identity(String space) {
       StringBuilder identity = new StringBuilder();
-      for (int place : Objects.requireNonNull(layout.keySpaces.get(space))) {
+      for (int place : Objects.requireNonNull(layout.keys.spaces.get(space))) {
         String part = Values.identity(values[place], layout.columns.get(place).type());
         identity.append(part.length()).append(':').append(part);
       }
@@ -65,27 +56,14 @@ final class RowLayout {
 
   final List<TargetTable.Column> columns = new ArrayList<>();
 
-  /** The places of the target's key. */
-  final List<Integer> key = new ArrayList<>();
+  final RowKeys keys;
 
-  /** The places that tell which row a change means. */
-  final List<Integer> match = new ArrayList<>();
-
-  /** Whether Kafka's key is the target's, so that a key's last change alone counts. */
-  final boolean keyed;
-
-  /** Names the columns that {@link Row#identity} is made of; empty if the target has no key. */
-  final String keySpace;
-
-  /** The places of each key that the table has had since, as far as these rows have its columns. */
-  final Map<String, List<Integer>> keySpaces = new HashMap<>();
-
-  /** Whether the table has since had a key that these rows lack, or none. */
-  final boolean lacksKeySpace;
+  /** Whether the rows replace and delete by the target's key. */
+  final boolean upserts;
 
   private final List<Cell> cells = new ArrayList<>();
   private final List<Version> later;
-  private final boolean complete;
+  private final boolean appends;
 
   /**
    * @param valueSchema null for tombstones
@@ -99,6 +77,7 @@ final class RowLayout {
       boolean appends) {
     this.version = version;
     this.table = table;
+    this.appends = appends;
     later = List.copyOf(lineage.after(version));
     epoch = lineage.epoch(version);
     barrier =
@@ -108,7 +87,7 @@ final class RowLayout {
             .orElse(null);
     Map<String, TargetTable.Column> actual = table.byName();
     Map<Integer, Integer> places = new TreeMap<>();
-    List<Integer> sent = new ArrayList<>();
+
     for (Version.Column now : lineage.columns) {
       TargetTable.Column column = now.target() == null ? null : actual.get(now.target());
       Version.Column then = version.column(now.number()).orElse(null);
@@ -125,7 +104,7 @@ final class RowLayout {
       }
       if (column != null && cell != null) {
         places.put(now.number(), columns.size());
-        sent.addAll(then == null ? List.of() : List.of(columns.size()));
+
         add(column, cell);
       }
     }
@@ -144,55 +123,36 @@ final class RowLayout {
           .ifPresent(
               column -> add(column, (record, kind) -> Long.toString(record.originalKafkaOffset())));
     }
-    IntStream.range(0, columns.size())
-        .filter(place -> table.key().contains(columns.get(place).name()))
-        .forEach(key::add);
-    List<Integer> numbers =
-        places.keySet().stream().filter(number -> key.contains(places.get(number))).toList();
-
-    List<Integer> ownKey =
-        Stream.concat(version.key().stream().map(places::get), ofOrigin.stream()).toList();
-    // A key that only the target has, such as a serial number, identifies nothing.
-    keySpace =
-        numbers.isEmpty() && (barrier == null || table.key().isEmpty())
-            ? ""
-            : Hashes.shortHash(numbers.toString(), 16);
-    Set<List<Integer>> keys =
-        Stream.concat(Stream.of(numbers, version.key()), later.stream().map(Version::key))
-            .map(each -> each.stream().sorted().toList())
-            .collect(Collectors.toSet());
-    keys.stream()
-        .filter(each -> !each.isEmpty() && places.keySet().containsAll(each))
-        .forEach(
-            each ->
-                keySpaces.put(
-                    Hashes.shortHash(each.toString(), 16),
-                    each.stream().map(places::get).toList()));
-    lacksKeySpace = keySpaces.size() < keys.size();
-    complete =
-        keySpace.isEmpty()
-            || (key.size() == table.key().size() && ownKey.stream().allMatch(Objects::nonNull));
-    keyed =
-        complete
-            && !keySpace.isEmpty()
-            && !version.key().isEmpty()
-            && Set.copyOf(ownKey).equals(Set.copyOf(key));
-    Stream.of(keySpace.isEmpty() || version.key().isEmpty() ? sent : ownKey, key, ofOrigin)
-        .flatMap(List::stream)
-        .filter(Objects::nonNull)
-        .distinct()
-        .forEach(match::add);
+    keys = new RowKeys(version, later, table, columns, places, ofOrigin);
+    upserts = keys.same && !appends;
   }
 
-  Row read(SinkRecord record, String kind, boolean removes) {
-    if (!complete) {
+  /** Null if the record adds nothing to its neighbours. */
+  @Nullable Row read(SinkRecord record) {
+    String kind = Objects.toString(Records.header(record, ColumnPlan.KIND), "");
+    boolean removes =
+        switch (kind) {
+          case "+I", "+U", "INSERT", "UPDATE_AFTER" -> false;
+          case "-U", "-D", "UPDATE_BEFORE", "DELETE" -> true;
+          default -> throw new DataException("its row_kind header is missing, or names no kind.");
+        };
+    boolean tombstone = record.value() == null;
+    // Compaction can leave a tombstone without its -D.
+    if (tombstone ? !upserts : upserts && (kind.equals("-U") || kind.equals("UPDATE_BEFORE"))) {
+      return null;
+    }
+    if (!keys.complete) {
       throw new Unordered("it lacks a column of the target's key, or the target one of its key");
     }
     @Nullable Object[] values = new Object[cells.size()];
-    for (int i = 0; i < values.length; i++) {
-      values[i] = cells.get(i).read(record, kind);
+    try {
+      for (int i = 0; i < values.length; i++) {
+        values[i] = cells.get(i).read(record, kind);
+      }
+    } catch (ClassCastException | DateTimeException e) {
+      throw new DataException("a field's value does not have the type of its schema.");
     }
-    return new Row(this, removes, values);
+    return new Row(this, (removes || tombstone) && !appends, values);
   }
 
   List<TargetTable.Column> columns(List<Integer> places) {
@@ -291,7 +251,6 @@ final class RowLayout {
             .filter(Objects::nonNull)
             .collect(Collectors.toSet());
     for (Field field : valueSchema == null ? List.<Field>of() : valueSchema.fields()) {
-
       if (!known.contains(field.name()) && !version.extraFields().contains(field.name())) {
         TargetTable.Column column = required(actual, field.name());
         Function<Object, Object> reader = Values.reader(field.schema(), column.type());

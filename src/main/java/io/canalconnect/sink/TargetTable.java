@@ -21,6 +21,10 @@ record TargetTable(TableName name, List<Column> columns, List<String> key, Strin
       String cast,
       boolean exact) {}
 
+  static List<String> names(List<Column> columns) {
+    return columns.stream().map(Column::name).toList();
+  }
+
   /** Like the source, this ignores letter case. */
   Map<String, Column> byName() {
     Map<String, Column> byName = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);

@@ -10,6 +10,7 @@ import java.time.LocalDate;
 import java.util.HexFormat;
 import java.util.Objects;
 import java.util.function.Function;
+import java.util.regex.Pattern;
 import org.apache.kafka.connect.data.Date;
 import org.apache.kafka.connect.data.Decimal;
 import org.apache.kafka.connect.data.Schema;
@@ -25,6 +26,9 @@ import org.jspecify.annotations.Nullable;
 final class Values {
   private static final long MILLIS_PER_DAY = 86_400_000;
   private static final long MICROS = 1_000_000;
+  private static final String MIDNIGHT = " 00:00:00";
+
+  private static final Pattern ZEROS = Pattern.compile("\\.0*$|(\\.\\d*[1-9])0*$");
 
   private Values() {}
 
@@ -91,11 +95,15 @@ final class Values {
     }
     String text = text(value);
     return switch (type.family()) {
-      case DECIMAL, TIME -> text.replaceFirst("\\.0*$|(\\.\\d*[1-9])0*$", "$1");
-      case DATETIME, TIMESTAMP ->
-          text.replaceFirst("( 00:00:00)?(\\.0*)?$|(\\.\\d*[1-9])0*$", "$3");
+      case DECIMAL, TIME, DATETIME, TIMESTAMP ->
+          (text.contains(".") ? ZEROS.matcher(text).replaceFirst("$1") : text)
+              .transform(Values::withoutMidnight);
       default -> text;
     };
+  }
+
+  private static String withoutMidnight(String text) {
+    return text.endsWith(MIDNIGHT) ? text.substring(0, text.length() - MIDNIGHT.length()) : text;
   }
 
   @SuppressWarnings("JavaUtilDate") // Connect's logical types take nothing else.

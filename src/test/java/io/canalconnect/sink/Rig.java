@@ -139,6 +139,7 @@ final class Rig implements AutoCloseable {
         () -> {
           for (int round = 0; round < 3; round++) {
             unfinished().forEach(partition -> deliver(partition, Integer.MAX_VALUE));
+            tasks.forEach(task -> task.put(List.of()));
           }
           return unfinished().isEmpty();
         });
@@ -158,13 +159,15 @@ final class Rig implements AutoCloseable {
     return paused.contains(partition);
   }
 
-  /** One poll of the partition's task. */
+  /** One poll of the partition's task. It pauses, or fails, only at its next one. */
   void deliver(TopicPartition partition, int count) {
     int from = read.getOrDefault(partition, 0);
     int to =
         isPaused(partition) ? from : (int) Math.min(log.get(partition).size(), (long) from + count);
     read.put(partition, to);
     owner(partition).put(log.get(partition).subList(from, to));
+    // This waits for the write, which keeps the order of two tasks as the test chose it.
+    owner(partition).preCommit(Map.of());
   }
 
   void commit() {

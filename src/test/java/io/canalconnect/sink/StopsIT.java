@@ -86,6 +86,7 @@ class StopsIT {
       run.rig.restart("schema.change.wait.ms", "5000").drain().publish(Rig.history(records));
       TopicPartition history = run.rig.unfinished().get(0);
       run.rig.deliver(history, 1);
+      run.rig.deliver(history, 0);
       assertThat(run.rig.isPaused(history)).isTrue();
       run.rig.apply(Rig.rows(records));
       run.assertEqual();
