@@ -99,12 +99,12 @@ public final class Bench {
   }
 
   private void sink() {
-    int rows = scaled(100_000);
+    int rows = scaled(300_000);
     try (Sinks sinks = new Sinks(rig, Backlog.write(rig.database, Workload.bulk(rows)))) {
       Map<String, Supplier<Run>> runs = new LinkedHashMap<>();
       runs.put("Debezium's JDBC sink", sinks::debezium);
       runs.put("This plugin's sink", sinks::ours);
-      report.rates("JDBC sink", alternate(runs, run -> run.measure(rows), true), true);
+      report.rates("JDBC sink", "Target", alternate(runs, run -> run.measure(rows), true), true);
     }
   }
 

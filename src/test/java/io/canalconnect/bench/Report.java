@@ -20,12 +20,16 @@ final class Report {
   private final StringBuilder bars = new StringBuilder();
   private int height = 8;
 
-  /** The first contender is the one that the others are compared with. */
   void rates(String title, Map<String, List<Run.Result>> results, boolean drawn) {
+    rates(title, "Canal", results, drawn);
+  }
+
+  /** The first contender is the one that the others are compared with. */
+  void rates(String title, String server, Map<String, List<Run.Result>> results, boolean drawn) {
     double baseline = median(results.values().iterator().next(), Run.Result::rowsPerSecond);
     line(
-        "%n| %s | Rows a second | Spread | Ratio | Worker CPU, µs a row | Canal CPU, µs a row |%n|---|--:|--:|--:|--:|--:|",
-        title);
+        "%n| %s | Rows a second | Spread | Ratio | Worker CPU, µs a row | %s CPU, µs a row |%n|---|--:|--:|--:|--:|--:|",
+        title, server);
     results.forEach(
         (name, runs) -> {
           double rate = median(runs, Run.Result::rowsPerSecond);

@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
  * @param progress rises with the work, in any unit
  * @param complete checks that every row has arrived
  * @param worker null if no Connect worker takes part
- * @param canal null if Canal takes no part
+ * @param canal a sink's target in its place, or null if Canal takes no part
  */
 record Run(
     LongSupplier progress,

@@ -8,12 +8,21 @@ import io.canalconnect.stack.Workspace;
 import java.util.Map;
 import java.util.function.BooleanSupplier;
 import java.util.function.LongSupplier;
+import java.util.function.UnaryOperator;
 
 /** Both JDBC sinks, upserting one topic of {@code row} records with schemas into MariaDB. */
 final class Sinks implements AutoCloseable {
   private static final String JSON = "org.apache.kafka.connect.json.JsonConverter";
   private static final Map<String, String> WITH_SCHEMAS =
-      Map.of("key.converter", JSON, "value.converter", JSON);
+      Map.of(
+          "key.converter",
+          JSON,
+          "value.converter",
+          JSON,
+          "key.converter.schemas.enable",
+          "true",
+          "value.converter.schemas.enable",
+          "true");
 
   private final Rig rig;
   private final Database target = Database.start("--skip-log-bin", "--innodb-buffer-pool-size=1G");
@@ -30,6 +39,7 @@ final class Sinks implements AutoCloseable {
   Run ours() {
     String topic = source.topic().topic();
     return start(
+        database -> target.url() + database,
         Map.of(
             "connector.class",
             "io.canalconnect.CanalJdbcSinkConnector",
@@ -41,8 +51,11 @@ final class Sinks implements AutoCloseable {
             "t"));
   }
 
+  /** MySQL's driver joins a batch into one statement, and beats any option of MariaDB's. */
   Run debezium() {
     return start(
+        database ->
+            "jdbc:mysql://" + target.address() + "/" + database + "?rewriteBatchedStatements=true",
         Map.of(
             "connector.class",
             "io.debezium.connector.jdbc.JdbcSinkConnector",
@@ -62,7 +75,7 @@ final class Sinks implements AutoCloseable {
             "5000"));
   }
 
-  private Run start(Map<String, String> own) {
+  private Run start(UnaryOperator<String> url, Map<String, String> own) {
     String name = Workspace.uniqueName("sink");
     Session session = target.session();
     session.execute("CREATE DATABASE " + name, "USE " + name);
@@ -73,7 +86,7 @@ final class Sinks implements AutoCloseable {
                 Contenders.with(own, WITH_SCHEMAS),
                 Map.of(
                     "connection.url",
-                    target.url() + name,
+                    url.apply(name),
                     "connection.password",
                     Database.ADMIN,
                     "header.converter",
@@ -101,7 +114,7 @@ final class Sinks implements AutoCloseable {
         progress,
         complete,
         rig.worker,
-        null,
+        target,
         () -> {
           connector.close();
           session.execute("DROP DATABASE " + name);
