@@ -27,12 +27,25 @@ public record SchemaChange(
     Position position,
     TableVersion rows) {
 
-  /** One step of a schema change. */
+  /**
+   * One step of a schema change.
+   *
+   * @param computed whether the server gave existing rows values of its own in the column
+   */
   public record Change(
       Kind kind,
       @Nullable String column,
       @Nullable ColumnDefinition before,
-      @Nullable ColumnDefinition after) {
+      @Nullable ColumnDefinition after,
+      boolean computed) {
+    public Change(
+        Kind kind,
+        @Nullable String column,
+        @Nullable ColumnDefinition before,
+        @Nullable ColumnDefinition after) {
+      this(kind, column, before, after, false);
+    }
+
     /** A change to the table as a whole. */
     public static Change of(Kind kind) {
       return new Change(kind, null, null, null);

@@ -2,11 +2,13 @@ package io.canalconnect.ddl;
 
 import io.canalconnect.change.SchemaChange.Kind;
 import io.canalconnect.change.SqlText;
+import io.canalconnect.ddl.DeclaredColumn.Computed;
 import io.debezium.ddl.parser.mariadb.generated.MariaDBParser.AutoIncrementColumnConstraintContext;
 import io.debezium.ddl.parser.mariadb.generated.MariaDBParser.ColumnConstraintContext;
 import io.debezium.ddl.parser.mariadb.generated.MariaDBParser.ColumnDefinitionContext;
 import io.debezium.ddl.parser.mariadb.generated.MariaDBParser.CommentColumnConstraintContext;
 import io.debezium.ddl.parser.mariadb.generated.MariaDBParser.DefaultColumnConstraintContext;
+import io.debezium.ddl.parser.mariadb.generated.MariaDBParser.GeneratedColumnConstraintContext;
 import io.debezium.ddl.parser.mariadb.generated.MariaDBParser.NullColumnConstraintContext;
 import io.debezium.ddl.parser.mariadb.generated.MariaDBParser.PrimaryKeyColumnConstraintContext;
 import io.debezium.ddl.parser.mariadb.generated.MariaDBParser.SerialDefaultColumnConstraintContext;
@@ -27,6 +29,7 @@ final class ColumnParser {
     boolean serial = tokens.get(0).is("serial");
     boolean nullable = !serial;
     boolean unique = serial;
+    Computed computed = serial ? Computed.NUMBERED : Computed.NO;
     String defaultValue = null;
     String comment = null;
     for (ColumnConstraintContext attribute : definition.columnConstraint()) {
@@ -38,6 +41,9 @@ final class ColumnParser {
       } else if (serialDefault
           || (attribute instanceof AutoIncrementColumnConstraintContext && !words.take("on"))) {
         nullable = false;
+        computed = Computed.NUMBERED;
+      } else if (attribute instanceof GeneratedColumnConstraintContext) {
+        computed = Computed.GENERATED;
       } else if (attribute instanceof DefaultColumnConstraintContext && words.take("default")) {
         defaultValue = expression(words.until("on", "collate").rest());
       } else if (attribute instanceof CommentColumnConstraintContext && words.take("comment")) {
@@ -54,7 +60,8 @@ final class ColumnParser {
     Cursor attributes = new Cursor(tokens.subList(1, tokens.size()));
     attributes.until("binary", "collate");
     boolean collationOnly = charset == null && !attributes.done();
-    return new DeclaredColumn(name, type, charset, collationOnly, nullable, defaultValue, comment);
+    return new DeclaredColumn(
+        name, type, charset, collationOnly, nullable, defaultValue, comment, computed);
   }
 
   /** The SQL of a value, with a string in single quotes and without its introducer. */

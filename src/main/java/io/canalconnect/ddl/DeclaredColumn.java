@@ -19,7 +19,15 @@ public record DeclaredColumn(
     boolean collationOnly,
     boolean nullable,
     @Nullable String defaultValue,
-    @Nullable String comment) {
+    @Nullable String comment,
+    Computed computed) {
+  /** How the server makes the column's values, if it does. */
+  public enum Computed {
+    NO,
+    NUMBERED,
+    GENERATED
+  }
+
   private static final Pattern SIZED_TEXT =
       Pattern.compile("(?i)text ?\\( ?0*([1-9]\\d{0,9}) ?\\)");
 

@@ -49,6 +49,7 @@ final class HistoryFormat {
           .field("column", OPTIONAL_STRING_SCHEMA)
           .field("before", COLUMN)
           .field("after", COLUMN)
+          .field("computed", OPTIONAL_BOOLEAN_SCHEMA)
           .build();
   private static final Schema NAME =
       struct("TableName")
@@ -195,7 +196,8 @@ final class HistoryFormat {
         .put("kind", change.kind().label())
         .put("column", change.column())
         .put("before", column(change.before()))
-        .put("after", column(change.after()));
+        .put("after", column(change.after()))
+        .put("computed", change.computed());
   }
 
   private static @Nullable Struct name(@Nullable TableId name) {

@@ -4,6 +4,7 @@ import io.canalconnect.change.ColumnDefinition;
 import io.canalconnect.change.ColumnType;
 import io.canalconnect.change.SchemaChange.Kind;
 import io.canalconnect.change.TableDefinition;
+import io.canalconnect.ddl.DeclaredColumn.Computed;
 import io.canalconnect.ddl.Defaults;
 import io.canalconnect.ddl.Step;
 import java.util.ArrayList;
@@ -76,6 +77,7 @@ final class Alteration {
     if (step instanceof Step.ChangeColumn change) {
       slot.now = charset.define(change.column(), mariaDb);
       slot.redefined = true;
+      slot.computed = change.column().computed() == Computed.GENERATED;
     } else if (step instanceof Step.RenameColumn rename && slot.now != null) {
       slot.now = slot.now.withName(rename.newName());
     } else {
@@ -107,6 +109,7 @@ final class Alteration {
     fits &= !slots.remove(existing);
     Slot slot = new Slot(null, null, charset.define(add.column(), mariaDb));
     slot.redefined = true;
+    slot.computed = add.column().computed() != Computed.NO;
     slots.add(slot);
     move(slot, add.after());
   }

@@ -54,7 +54,7 @@ final class ChangeReport {
       changes.add(new Change(Kind.DROP_COLUMN, oldName, slot.old, null));
     } else if (oldName == null) {
       oldNames.put(now.name(), List.of());
-      changes.add(new Change(Kind.ADD_COLUMN, now.name(), null, now));
+      changes.add(new Change(Kind.ADD_COLUMN, now.name(), null, now, slot.computed));
     } else {
       boolean renamed = !oldName.equals(now.name());
       ColumnDefinition old =
@@ -67,9 +67,9 @@ final class ChangeReport {
           slot.old == null
               ? slot.redefined || !renamed
               : !slot.old.withName(now.name()).equals(now);
-      if (differs || slot.moved) {
+      if (differs || slot.moved || slot.computed) {
         destructive |= slot.old == null ? slot.redefined : Differences.narrows(slot.old, now);
-        changes.add(new Change(Kind.MODIFY_COLUMN, now.name(), old, now));
+        changes.add(new Change(Kind.MODIFY_COLUMN, now.name(), old, now, slot.computed));
       }
     }
   }

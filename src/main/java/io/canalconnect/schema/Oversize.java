@@ -47,7 +47,8 @@ final class Oversize {
         change.kind(),
         change.column(),
         old == null ? null : ColumnDefinition.named(old.name()),
-        null);
+        null,
+        change.computed());
   }
 
   private static int bytes(Object value) {

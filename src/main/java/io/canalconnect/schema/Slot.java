@@ -17,6 +17,9 @@ final class Slot {
   boolean redefined;
   boolean moved;
 
+  /** Whether the server gave existing rows values of its own. */
+  boolean computed;
+
   Slot(@Nullable String oldName, @Nullable ColumnDefinition old, @Nullable ColumnDefinition now) {
     this.oldName = oldName;
     this.old = old;

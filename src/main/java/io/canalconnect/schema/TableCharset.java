@@ -69,7 +69,8 @@ record TableCharset(@Nullable String byDefault, boolean converts, @Nullable Stri
               TypeRanges.capacity(type) / CharacterSets.width(column.charset()), target);
     }
     ColumnDefinition typed =
-        new DeclaredColumn(column.name(), sql, target, false, true, null, null)
+        new DeclaredColumn(
+                column.name(), sql, target, false, true, null, null, DeclaredColumn.Computed.NO)
             .define(null, mariaDb);
     return new ColumnDefinition(
         column.name(),

@@ -17,7 +17,11 @@ final class ColumnMatch {
   /**
    * @param old null for a new column
    */
-  record Pair(ColumnDefinition definition, Version.@Nullable Column old, boolean renamed) {}
+  record Pair(ColumnDefinition definition, Version.@Nullable Column old, boolean renamed) {
+    String name() {
+      return definition.name();
+    }
+  }
 
   final List<Pair> pairs;
 

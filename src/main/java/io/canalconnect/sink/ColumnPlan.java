@@ -35,6 +35,11 @@ final class ColumnPlan {
    */
   record Rules(boolean alters, boolean mirrors, boolean accepted, boolean appends) {}
 
+  /**
+   * @param old the target's column that is to have the name; null if there is none yet
+   */
+  private record Seat(String name, TargetTable.@Nullable Column old) {}
+
   final List<Version.Column> columns = new ArrayList<>();
   final TableChange change = new TableChange();
   final List<Integer> key = new ArrayList<>();
@@ -49,7 +54,6 @@ final class ColumnPlan {
   private final boolean alters;
   private final Map<String, TargetTable.Column> actual;
 
-  private final List<Version.Column> unmatched;
   private final Set<String> taken = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
   private final Set<String> leaving = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
   private final List<String> targetKey = new ArrayList<>();
@@ -79,39 +83,14 @@ final class ColumnPlan {
             actual,
             alters);
     List<Integer> oldKey = lineage == null || anew ? List.of() : lineage.last().key();
-    unmatched = match.unmatched;
-    List<Pair> pairs = match.pairs;
-    // Renames happen together, so one whose column is gone shows that all have been done by hand.
-    boolean renamed =
-        pairs.stream()
-            .anyMatch(
-                pair ->
-                    pair.renamed()
-                        && present(pair.old()) == null
-                        && actual.containsKey(target.name(pair.definition().name())));
-    for (Pair pair : pairs) {
-      TargetTable.Column old = present(pair.old());
-      if (old != null && !(pair.renamed() && renamed)) {
-        (pair.renamed() && alters ? leaving : taken).add(old.name());
-      }
-    }
-    if (rules.mirrors && !renamed) {
-      dropColumns();
-    }
-    for (Pair pair : pairs) {
-      boolean inKey =
-          record.columns() != null
-              ? record.key().contains(pair.definition().name())
-              : pair.old() != null && oldKey.contains(pair.old().number());
-      place(pair, renamed && pair.renamed() ? null : present(pair.old()), inKey);
-    }
-    if (record.columns() != null) {
-      key.sort(
-          Comparator.comparing(
-              number -> record.key().indexOf(numbered(number).definition().name())));
-    } else {
-      key.sort(Comparator.comparing(oldKey::indexOf));
-    }
+
+    placeAll(oldKey);
+    key.sort(
+        Comparator.comparing(
+            number ->
+                record.columns() == null
+                    ? oldKey.indexOf(number)
+                    : record.key().indexOf(numbered(number).definition().name())));
     key.stream()
         .map(number -> numbered(number).target())
         .filter(name -> name != null && !rules.appends)
@@ -125,13 +104,52 @@ final class ColumnPlan {
                 : !Set.copyOf(key).equals(Set.copyOf(oldKey))))) {
       change.key = targetKey;
     }
+    if (!targetKey.isEmpty() && (change.key != null || record.has(Kind.CHANGE_PRIMARY_KEY))) {
+      stops.checkKey();
+    }
     keepColumns(table);
   }
 
+  private void placeAll(List<Integer> oldKey) {
+    // Renames happen together, so one whose column is gone shows that all have been done by hand.
+    boolean byHand =
+        match.pairs.stream()
+            .anyMatch(
+                pair ->
+                    pair.renamed()
+                        && present(pair.old()) == null
+                        && actual.containsKey(target.name(pair.name())));
+    for (Pair pair : match.pairs) {
+      TargetTable.Column old = present(pair.old());
+      if (old != null && !(pair.renamed() && byHand)) {
+        (pair.renamed() && alters ? leaving : taken).add(old.name());
+      }
+    }
+    if (rules.mirrors && !byHand) {
+      dropColumns();
+    }
+    for (Pair pair : match.pairs) {
+      boolean inKey =
+          record.columns() != null
+              ? record.key().contains(pair.name())
+              : pair.old() != null && oldKey.contains(pair.old().number());
+      Seat seat = seat(pair, byHand && pair.renamed() ? null : present(pair.old()));
+      Version.Column column = define(pair, seat, inKey);
+      if (column.target() != null) {
+        fill(column, seat);
+      }
+      taken.add(seat.name);
+      columns.add(column);
+      if (inKey) {
+        key.add(column.number());
+      }
+    }
+  }
+
   private void dropColumns() {
-    for (Version.Column old : List.copyOf(unmatched)) {
+    for (Version.Column old : List.copyOf(match.unmatched)) {
       if (old.field() != null && record.drops(old.definition().name())) {
-        unmatched.remove(old);
+        match.unmatched.remove(old);
         TargetTable.Column column = present(old);
         if (column != null) {
           change.drops.add(column.name());
@@ -141,107 +159,114 @@ final class ColumnPlan {
     }
   }
 
-  /** Decides which column of the target takes the source's, and how that must change. */
-  private void place(Pair pair, TargetTable.@Nullable Column old, boolean inKey) {
-    String name = target.name(pair.definition().name());
-    TargetTable.Column holder = leaving.contains(name) ? null : actual.get(name);
+  /** Decides which column of the target takes the source's. */
+  private Seat seat(Pair pair, TargetTable.@Nullable Column old) {
     if (old != null && (!pair.renamed() || !alters)) {
-      name = old.name();
-    } else if (holder != null
-        && (merged
-            || (old == null
-                && !taken.contains(name)
-                && (!alters
-                    || pair.renamed()
-                    || unmatched.stream().noneMatch(gone -> holder.equals(present(gone))))))) {
+      return new Seat(old.name(), old);
+    }
+    String name = target.name(pair.name());
+    TargetTable.Column holder = leaving.contains(name) ? null : actual.get(name);
+    if (holder != null && (merged || (old == null && isFree(holder, pair)))) {
       if (old != null) {
         assignments.add(target.quote(holder.name()) + " = " + target.quote(old.name()));
       }
-      old = holder;
-      name = holder.name();
-    } else if (alters) {
-      if (holder != null) {
-        change.renames.put(
-            holder.name(), target.name(holder.name() + "__" + record.id().substring(0, 8)));
-      }
-      if (old != null && !old.name().equals(name)) {
-        change.renames.put(old.name(), name);
-      }
+      return new Seat(holder.name(), holder);
     }
+    if (alters && holder != null) {
+      change.renames.put(holder.name(), target.name(record.aside(holder.name())));
+    }
+    if (old != null && !old.name().equals(name)) {
+      change.renames.put(old.name(), name);
+    }
+    return new Seat(name, old);
+  }
+
+  /** Whether the column is not another's, nor kept for the values of one that was dropped. */
+  private boolean isFree(TargetTable.Column holder, Pair pair) {
+    return !taken.contains(holder.name())
+        && (!alters
+            || pair.renamed()
+            || match.unmatched.stream().noneMatch(gone -> holder.equals(present(gone))));
+  }
+
+  /** Adds or modifies the target's column. */
+  private Version.Column define(Pair pair, Seat seat, boolean inKey) {
+    Version.Column was = pair.old();
+    TargetTable.Column old = seat.old;
+    boolean keepsField = was != null && !pair.renamed() && record.columns() == null;
     Version.Column column =
         new Version.Column(
-            pair.old() == null ? match.nextNumber() : pair.old().number(),
+            was == null ? match.nextNumber() : was.number(),
             pair.definition(),
             record
                 .fields()
-                .getOrDefault(
-                    pair.definition().name(),
-                    pair.old() != null && !pair.renamed() && record.columns() == null
-                        ? pair.old().field()
-                        : pair.definition().name()),
-            name,
+                .getOrDefault(pair.name(), was != null && keepsField ? was.field() : pair.name()),
+            seat.name,
             false);
-    boolean narrows =
-        rules.mirrors
-            && pair.old() != null
-            && record.has(Kind.MODIFY_COLUMN, pair.definition().name());
-    if (alters && old != null && pair.old() != null && pair.definition().type() != null) {
-      boolean known = pair.old().definition().type() != null;
-      ColumnType was = known ? pair.old().type() : old.type();
-      if (known || record.has(Kind.MODIFY_COLUMN, pair.definition().name())) {
-        stops.checkConversion(column, was);
+    boolean typed = pair.definition().type() != null;
+    boolean modified = was != null && record.has(Kind.MODIFY_COLUMN, pair.name());
+    if (alters && old != null && was != null && typed) {
+      boolean known = was.definition().type() != null;
+      ColumnType from = known ? was.type() : old.type();
+      if (known || modified) {
+        stops.checkConversion(column, from);
       }
-      if (narrows && !was.equals(column.type()) && old.type().family() != Family.OTHER) {
+      if (rules.mirrors
+          && modified
+          && !from.equals(column.type())
+          && old.type().family() != Family.OTHER) {
         stops.checkType(column, true);
       }
     }
     // The name of an unknown type must never reach a statement.
-    narrows &= column.type().family() != Family.OTHER;
-    if (pair.old() != null
-        && !pair.old().type().equals(column.type())
-        && (narrows || (alters && TypeRanges.holds(column.type(), pair.old().type())))) {
-      column = new Version.Column(column.number(), column.definition(), column.field(), name, true);
+    boolean narrows = rules.mirrors && modified && column.type().family() != Family.OTHER;
+    if (was != null
+        && !was.type().equals(column.type())
+        && (narrows || (alters && TypeRanges.holds(column.type(), was.type())))) {
+      column =
+          new Version.Column(column.number(), column.definition(), column.field(), seat.name, true);
+    }
+    if (old != null) {
+      if (alters && typed) {
+        modify(pair, column, old, spec(column, seat, inKey, narrows));
+      }
+      return column;
     }
     // A column that was left out once stays out, until the operator adds it.
-    if (old == null && (!alters || (pair.old() != null && pair.old().target() == null))) {
-      column = column.withTarget(null);
-    } else if (old == null && column.type().family() == Family.OTHER) {
-      stops.checkType(column, false);
-      column = column.withTarget(null);
-    } else if (old == null) {
-      change.columns.add(spec(column, name, null, inKey, true));
-    } else if (alters && pair.definition().type() != null) {
-      modify(pair, column, old, spec(column, name, old, inKey, narrows));
+    if (!alters || (was != null && was.target() == null)) {
+      return column.withTarget(null);
     }
-    boolean fillsShard =
-        merged && alters && column.target() != null && record.adds(pair.definition().name());
-    if (!actual.isEmpty() && (fillsShard || (old == null && column.target() != null))) {
+    stops.checkType(column, false);
+    if (column.type().family() == Family.OTHER) {
+      return column.withTarget(null);
+    }
+    change.columns.add(spec(column, seat, inKey, true));
+    return column;
+  }
+
+  /** Sees to the column's values in the rows that exist. */
+  private void fill(Version.Column column, Seat seat) {
+    boolean fillsShard = merged && alters && record.adds(column.definition().name());
+    if (!actual.isEmpty() && (fillsShard || seat.old == null)) {
       stops.checkFill(column);
     }
+    if (!rules.appends) {
+      stops.checkComputed(column);
+    }
     if (fillsShard) {
-      Object fill =
-          DefaultValue.of(pair.definition(), column.type())
-              .forOldRows(column.type(), column.nullable())
-              .value();
+      Object fill = column.fill().value();
       assignments.add(
-          target.quote(name)
+          target.quote(seat.name)
               + " = "
               + (fill == null
                   ? "DEFAULT"
                   : target.literal(fill, target.storage(column.type(), false))));
     }
-    taken.add(name);
-    columns.add(column);
-    if (inKey) {
-      key.add(column.number());
-    }
   }
 
   private void modify(Pair pair, Version.Column column, TargetTable.Column old, ColumnSpec spec) {
     ColumnDefinition was =
-        pair.old() == null
-            ? pair.definition()
-            : pair.old().definition().withName(pair.definition().name());
+        pair.old() == null ? pair.definition() : pair.old().definition().withName(pair.name());
     boolean redefined =
         pair.old() == null || pair.old().field() == null || !was.equals(pair.definition());
     boolean differs =
@@ -252,7 +277,7 @@ final class ColumnPlan {
         !Objects.equals(was.defaultValue(), pair.definition().defaultValue())
             || !Objects.equals(was.comment(), pair.definition().comment());
     boolean trimmed = column.converts() && column.type().name().matches("char|binary");
-    boolean moved = !redefined && record.has(Kind.MODIFY_COLUMN, pair.definition().name());
+    boolean moved = !redefined && record.has(Kind.MODIFY_COLUMN, pair.name());
     boolean newKey =
         spec.key() && (old.nullable() || !old.exact()) && record.has(Kind.CHANGE_PRIMARY_KEY);
     if (old.type().family() != Family.OTHER
@@ -265,20 +290,16 @@ final class ColumnPlan {
   }
 
   /**
-   * @param exactly false if the column must go on holding all that {@code old} can
+   * @param exactly false if the column must go on holding all that it can now
    */
-  private ColumnSpec spec(
-      Version.Column column,
-      String name,
-      TargetTable.@Nullable Column old,
-      boolean inKey,
-      boolean exactly) {
+  private ColumnSpec spec(Version.Column column, Seat seat, boolean inKey, boolean exactly) {
+    TargetTable.Column old = seat.old;
     boolean isKey = inKey && !rules.appends;
     ColumnType type = target.storage(column.type(), isKey);
     boolean nullable = column.nullable() || merged || rules.appends || !rules.alters;
     String charset =
         merged ? "utf8mb4" : Objects.requireNonNullElse(column.definition().charset(), "utf8mb4");
-    DefaultValue defaultValue = DefaultValue.of(column.definition(), column.type());
+    DefaultValue defaultValue = column.defaultValue();
     if (old == null) {
       stops.checkDefault(column, false);
       // Without its default, the table's older rows have no value for it.
@@ -301,7 +322,7 @@ final class ColumnPlan {
             .filter(Objects::nonNull)
             .reduce("", (first, second) -> second);
     return new ColumnSpec(
-        name,
+        seat.name,
         old,
         type,
         old == null || column.converts() ? column.type() : null,
@@ -340,7 +361,7 @@ final class ColumnPlan {
 
   /** A column that the source no longer has keeps its values, and is null in newer rows. */
   private void keepColumns(@Nullable TargetTable table) {
-    for (Version.Column gone : unmatched) {
+    for (Version.Column gone : match.unmatched) {
       TargetTable.Column old = present(gone);
       String name = old == null ? "" : change.renames.getOrDefault(old.name(), old.name());
       if (table == null || old == null || taken.contains(name)) {

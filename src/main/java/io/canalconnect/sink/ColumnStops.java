@@ -17,7 +17,7 @@ record ColumnStops(HistoryRecord record, boolean accepted) {
   }
 
   void checkDefault(Version.Column column, boolean exists) {
-    if (form(column) == DefaultValue.Form.EXPRESSION) {
+    if (column.defaultValue().form() == DefaultValue.Form.EXPRESSION) {
       stop(
           "the default of column %s, %s, has no safe equal at the target"
               .formatted(column.definition().name(), column.definition().defaultValue()),
@@ -28,12 +28,33 @@ record ColumnStops(HistoryRecord record, boolean accepted) {
 
   /** For a column that older rows gain. */
   void checkFill(Version.Column column) {
-    if (form(column) == DefaultValue.Form.NOW) {
+    if (column.defaultValue().form() == DefaultValue.Form.NOW) {
       stop(
           "older rows got the source's clock in column %s, and would get the target's"
               .formatted(column.definition().name()),
           false,
           "with the target's, and then correct those rows");
+    }
+  }
+
+  void checkComputed(Version.Column column) {
+    if (record.computes(column.definition().name())) {
+      stop(
+          "the source computed column %s in older rows, by AUTO_INCREMENT or an expression, and sends none of those values"
+              .formatted(column.definition().name()),
+          false,
+          "and then correct those rows. A new key column must first be added there by hand, with the source's values");
+    }
+  }
+
+  /** For a table that gets, or keeps, the rows' key. */
+  void checkKey() {
+    if (record.keyInDoubt()) {
+      stop(
+          "message.key.columns keys its rows by %s, and they carry no primary key, so rows that share those values would become one. If any can, leave the table out with %s, and copy it from a source without that key"
+              .formatted(record.key(), SinkSettings.EXCLUDE),
+          false,
+          "if none can");
     }
   }
 
@@ -55,10 +76,6 @@ record ColumnStops(HistoryRecord record, boolean accepted) {
           false,
           "and then correct those rows");
     }
-  }
-
-  private static DefaultValue.Form form(Version.Column column) {
-    return DefaultValue.of(column.definition(), column.type()).form();
   }
 
   private void stop(String problem, boolean byHand, String outcome) {

@@ -23,6 +23,8 @@ import org.jspecify.annotations.Nullable;
  * @param origin tells its rows from theirs; null if it is not merged
  * @param losesRows whether it removed rows without naming them, as dropping a partition does
  * @param columns null if the source does not know the definition
+ * @param key Kafka's key, and then what it lacks of the primary key: rows can share Kafka's alone
+ * @param keyInDoubt whether the rows have a key, but no primary key that makes it unique
  * @param fields the rows' field for each column that has another name there
  * @param extraFields the rows' fields that are no columns
  */
@@ -40,6 +42,7 @@ record HistoryRecord(
     List<Change> changes,
     @Nullable List<ColumnDefinition> columns,
     List<String> key,
+    boolean keyInDoubt,
     Map<String, String> fields,
     List<String> extraFields) {
 
@@ -60,10 +63,16 @@ record HistoryRecord(
                         kind(change.getString("kind")),
                         change.getString("column"),
                         column(change.getStruct("before"), rows),
-                        column(change.getStruct("after"), rows)))
+                        column(change.getStruct("after"), rows),
+                        change.schema().field("computed") != null
+                            && Boolean.TRUE.equals(change.getBoolean("computed"))))
             .toList();
+    List<String> key = rows.getArray("key");
     Predicate<String> sent =
-        name -> !rows.getArray("excluded").contains(name) || rows.getArray("key").contains(name);
+        name -> !rows.getArray("excluded").contains(name) || key.contains(name);
+    List<String> primary =
+        after == null || key.isEmpty() ? List.of() : after.getArray("primary_key");
+    boolean identifies = !primary.isEmpty() && primary.stream().allMatch(sent);
     return new HistoryRecord(
         value.getString("id"),
         value.getString("previous_id"),
@@ -85,13 +94,19 @@ record HistoryRecord(
                 .map(column -> Objects.requireNonNull(column(column, rows)))
                 .filter(column -> sent.test(column.name()))
                 .toList(),
-        rows.getArray("key"),
+        identifies ? Stream.concat(key.stream(), primary.stream()).distinct().toList() : key,
+        after != null && !key.isEmpty() && !identifies,
         rows.getMap("fields"),
         rows.getArray("extra_fields"));
   }
 
   String oldSource() {
     return destination + "/" + oldName;
+  }
+
+  /** The name for a kept table or column whose own name this record gives to another. */
+  String aside(String name) {
+    return name + "__" + id.substring(0, 8);
   }
 
   boolean has(Kind kind) {
@@ -102,6 +117,11 @@ record HistoryRecord(
   boolean has(Kind kind, String column) {
     return changes.stream()
         .anyMatch(change -> change.kind() == kind && column.equalsIgnoreCase(change.column()));
+  }
+
+  boolean computes(String column) {
+    return changes.stream()
+        .anyMatch(change -> change.computed() && column.equalsIgnoreCase(change.column()));
   }
 
   /** Whether DDL drops the column. An observed drop and add may have been a rename. */

@@ -33,7 +33,11 @@ final class Ledger {
    * @param shape of the {@code tables} before that statement
    */
   record Pending(
-      Version version, List<String> statements, List<TableName> tables, int step, String shape) {}
+      Version version, List<String> statements, List<TableName> tables, int step, String shape) {
+    Pending at(int next, String nextShape) {
+      return new Pending(version, statements, tables, next, nextShape);
+    }
+  }
 
   private record State(int format, long seq, long pulse, @Nullable String pending) {}
 

@@ -125,26 +125,14 @@ final class Migrator {
     if (!ran && pending.step() == 0) {
       ledger.setPending(null);
     } else {
-      run(
-          new Ledger.Pending(
-              pending.version(),
-              pending.statements(),
-              pending.tables(),
-              pending.step() + (ran ? 1 : 0),
-              ""));
+      run(pending.at(pending.step() + (ran ? 1 : 0), ""));
     }
   }
 
   private void run(Ledger.Pending change) throws SQLException {
     for (int step = change.step(); step < change.statements().size(); step++) {
       if (!target.rollsBackDdl()) {
-        ledger.setPending(
-            new Ledger.Pending(
-                change.version(),
-                change.statements(),
-                change.tables(),
-                step,
-                shape(change.tables())));
+        ledger.setPending(change.at(step, shape(change.tables())));
         target.connection.commit();
       }
       try {

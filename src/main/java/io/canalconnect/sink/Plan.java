@@ -59,22 +59,12 @@ final class Plan {
       return;
     }
     if (old == null && renames && record.origin() == null) {
-      // The table is older than the history.
-      old = target.name(settings.nameOf(record.destination(), record.oldName()));
-      old =
-          ledger.users(old).isEmpty() && !ledger.reserves(old) && target.describe(old) != null
-              ? old
-              : null;
+      old = unrecorded(target.name(settings.nameOf(record.destination(), record.oldName())));
     }
     TableName name = old == null || (renames && alters) ? wanted : old;
     tables.addAll(Stream.of(old, name).filter(Objects::nonNull).distinct().toList());
-    if (behavior == Behavior.FAIL && !accepted) {
-      stopAtChange();
-    }
-    if (destroys && record.losesRows() && !accepted) {
-      throw new ConnectException(
-          "Cannot apply %s: like DROP PARTITION, it can remove or change rows without saying which. Add %s to %s, and once the sink has caught up make the same change to the rows of table %s by hand."
-              .formatted(record, record.id(), SinkSettings.ACCEPT, name));
+    if (!accepted) {
+      checkAllowed(behavior, name);
     }
     List<String> vacating = vacate(name);
     TargetTable table = old == null ? null : target.describe(old);
@@ -87,11 +77,9 @@ final class Plan {
     if (onlyDrops) {
       effects.add(Effect.DROPPED);
       version =
-          version(
-              name,
-              table == null || lineage == null ? List.of() : lineage.columns,
-              table == null || lineage == null ? List.of() : lineage.last().key(),
-              Map.of());
+          table == null || lineage == null
+              ? version(name, List.of(), List.of(), Map.of())
+              : version(name, lineage.columns, lineage.last().key(), Map.of());
       return;
     }
     ColumnPlan columns =
@@ -132,8 +120,7 @@ final class Plan {
         && !settings.appends
         && record.origin() == null
         && record.columns() != null
-        && !kept.last().key().stream()
-            .flatMap(number -> kept.last().column(number).stream())
+        && !kept.last().keyColumns().stream()
             .map(column -> column.definition().name())
             .toList()
             .equals(record.key());
@@ -172,12 +159,25 @@ final class Plan {
     return null;
   }
 
-  private void stopAtChange() {
+  /** The name, if the target has such a table that is older than the history. */
+  private @Nullable TableName unrecorded(TableName name) throws SQLException {
+    return ledger.users(name).isEmpty() && !ledger.reserves(name) && target.describe(name) != null
+        ? name
+        : null;
+  }
+
+  private void checkAllowed(Behavior behavior, TableName name) {
     Set<Kind> harmless = EnumSet.of(Kind.CREATE_TABLE, Kind.ADD_INDEX, Kind.DROP_INDEX, Kind.OTHER);
-    if (record.changes().stream().anyMatch(change -> !harmless.contains(change.kind()))) {
+    if (behavior == Behavior.FAIL
+        && record.changes().stream().anyMatch(change -> !harmless.contains(change.kind()))) {
       throw new ConnectException(
           "%s=fail stops at %s. To apply it and go on, add %s to %s. Kafka still holds it and the rows that follow it."
               .formatted(SinkSettings.BEHAVIOR, record, record.id(), SinkSettings.ACCEPT));
+    }
+    if (destroys && record.losesRows()) {
+      throw new ConnectException(
+          "Cannot apply %s: like DROP PARTITION, it can remove or change rows without saying which. Add %s to %s, and once the sink has caught up make the same change to the rows of table %s by hand."
+              .formatted(record, record.id(), SinkSettings.ACCEPT, name));
     }
   }
 
@@ -207,9 +207,7 @@ final class Plan {
     if (others.isEmpty() || target.describe(name) == null) {
       return List.of();
     }
-    setAside =
-        new TableName(
-            name.schema(), target.name(name.table() + "__" + record.id().substring(0, 8)));
+    setAside = new TableName(name.schema(), target.name(record.aside(name.table())));
     return target.describe(setAside) == null ? target.rename(name, setAside) : List.of();
   }
 

@@ -66,6 +66,11 @@ final class RowLayout {
   private final boolean appends;
 
   /**
+   * Whether an update's new row has the key of its old one. The source ensures that for Kafka's.
+   */
+  private final boolean updatesInPlace;
+
+  /**
    * @param valueSchema null for tombstones
    */
   RowLayout(
@@ -125,6 +130,11 @@ final class RowLayout {
     }
     keys = new RowKeys(version, later, table, columns, places, ofOrigin);
     upserts = keys.same && !appends;
+    updatesInPlace =
+        upserts
+            && keySchema != null
+            && version.keyColumns().stream()
+                .allMatch(column -> keySchema.field(column.field()) != null);
   }
 
   /** Null if the record adds nothing to its neighbours. */
@@ -138,7 +148,9 @@ final class RowLayout {
         };
     boolean tombstone = record.value() == null;
     // Compaction can leave a tombstone without its -D.
-    if (tombstone ? !upserts : upserts && (kind.equals("-U") || kind.equals("UPDATE_BEFORE"))) {
+    if (tombstone
+        ? !upserts
+        : updatesInPlace && (kind.equals("-U") || kind.equals("UPDATE_BEFORE"))) {
       return null;
     }
     if (!keys.complete) {
@@ -199,9 +211,7 @@ final class RowLayout {
     for (int i = 0; i < later.size(); i++) {
       Version.Column added = later.get(i).column(number).orElse(null);
       if (added != null) {
-        DefaultValue fill =
-            DefaultValue.of(added.definition(), added.type())
-                .forOldRows(added.type(), added.nullable());
+        DefaultValue fill = added.fill();
         Object value =
             forward(added, later.subList(i + 1, later.size()), column, false).apply(fill.value());
         return fill.form() == DefaultValue.Form.CONSTANT ? (record, kind) -> value : null;

@@ -69,6 +69,15 @@ record Version(
       return !Objects.equals(definition.nullable(), false) || Conversion.implicit(type()) == null;
     }
 
+    DefaultValue defaultValue() {
+      return DefaultValue.of(definition, type());
+    }
+
+    /** What the rows that existed got when the column was added. */
+    DefaultValue fill() {
+      return defaultValue().forOldRows(type(), nullable());
+    }
+
     Column withTarget(@Nullable String name) {
       return new Column(number, definition, field, name, converts);
     }
@@ -80,6 +89,10 @@ record Version(
 
   Optional<Column> column(int number) {
     return columns.stream().filter(column -> column.number == number).findFirst();
+  }
+
+  List<Column> keyColumns() {
+    return key.stream().flatMap(number -> column(number).stream()).toList();
   }
 
   Version alias(long newSeq, String newId) {

@@ -211,7 +211,7 @@ class BehaviorsIT {
             "full");
     try (Scenario run = new Scenario(source, kind)) {
       run.apply(
-          "CREATE TABLE t (code INT, secret INT NOT NULL, card BIGINT NOT NULL DEFAULT 0, `a b` DECIMAL(3,1), d DATETIME NOT NULL)",
+          "CREATE TABLE t (code INT PRIMARY KEY, secret INT NOT NULL, card BIGINT NOT NULL DEFAULT 0, `a b` DECIMAL(3,1), d DATETIME NOT NULL)",
           "SET sql_mode = ''",
           "INSERT INTO t VALUES (1, 2, 3, 4.5, '2020-01-02 03:04:05'), (2, 2, 3, 4.5, '0000-00-00')",
           "UPDATE t SET `a b` = 5.5");

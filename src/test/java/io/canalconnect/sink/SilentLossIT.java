@@ -104,6 +104,55 @@ class SilentLossIT {
   }
 
   @OnEachTarget
+  void aColumnThatTheSourceNumbersOrGeneratesStopsTheTask(Target.Kind kind) {
+    try (Scenario run = new Scenario(kind)) {
+      run.apply(
+          "CREATE TABLE t (id INT PRIMARY KEY, a INT, s INT AS (a + 1) STORED)",
+          "INSERT INTO t (id, a) VALUES (1, 5)");
+      acceptStop(run, "ADD n INT AUTO_INCREMENT, ADD KEY (n)", "computed column n");
+      acceptStop(run, "ADD g INT AS (a * 2) VIRTUAL", "computed column g");
+      acceptStop(run, "MODIFY s INT AS (a + 2) STORED", "computed column s");
+      run.target.session.execute("UPDATE t SET n = 1, g = 10, s = 7");
+      run.apply(
+          "ALTER TABLE t MODIFY n BIGINT AUTO_INCREMENT",
+          "ALTER TABLE t ADD u TIMESTAMP NULL ON UPDATE CURRENT_TIMESTAMP",
+          "INSERT INTO t (id, a) VALUES (2, 6)",
+          "CREATE TABLE k (a INT)",
+          "INSERT INTO k VALUES (1), (2)");
+      String failure =
+          run.failure(
+              "ALTER TABLE k ADD id INT AUTO_INCREMENT PRIMARY KEY",
+              "UPDATE k SET a = 9 WHERE id = 2");
+      run.target.session.execute("ALTER TABLE k ADD id INT", "UPDATE k SET id = a");
+      run.rig.accept(failure);
+      run.assertEqual();
+    }
+  }
+
+  @OnEachTarget
+  void rowsThatShareAChosenKeyStayApart(Target.Kind kind) {
+    try (Scenario run =
+        new Scenario(new Recording("message.key.columns", ".*\\.[tu]:owner"), kind)) {
+      run.apply(
+          "CREATE TABLE t (id INT PRIMARY KEY, owner INT NOT NULL, n INT)",
+          "INSERT INTO t VALUES (1, 7, 0), (2, 7, 0), (3, 7, 0), (4, 7, 0), (5, 7, 0)");
+      run.apply(
+          "UPDATE t SET n = 1 WHERE id = 1",
+          "UPDATE t SET id = 9 WHERE id = 2",
+          "UPDATE t SET owner = 8 WHERE id = 3",
+          "DELETE FROM t WHERE id = 4");
+      assertThat(run.target.rows("SELECT * FROM t"))
+          .containsExactly("1|7|1", "3|8|0", "5|7|0", "9|7|0");
+
+      run.rig.accept(run.failure("CREATE TABLE u (owner INT UNIQUE, n INT)"));
+      run.apply("ALTER TABLE u ADD m INT", "INSERT INTO u VALUES (1, 2, 3)");
+      assertThat(run.target.rows("SELECT * FROM u")).containsExactly("1|2|3");
+      assertThat(run.failure("ALTER TABLE t DROP PRIMARY KEY"))
+          .contains("keys its rows by [owner], and they carry no primary key");
+    }
+  }
+
+  @OnEachTarget
   void rowsThatLeaveWithAPartitionStopEvolveAndFail(Target.Kind kind) {
     for (String behavior : List.of("evolve", "fail")) {
       try (Scenario run = new Scenario(kind, BEHAVIOR, behavior)) {
