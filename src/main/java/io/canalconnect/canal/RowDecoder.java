@@ -27,16 +27,40 @@ import org.jspecify.annotations.Nullable;
  * are only compared with the table's last shape, never turned into strings again.
  */
 final class RowDecoder {
+  /** A field's place in the frame. Unlike a {@link Span} it is reused, since a row has many. */
+  private static final class Field {
+    int start;
+    int length;
+
+    void read(CodedInputStream in, Span row) throws IOException {
+      length = in.readRawVarint32();
+      start = row.start() + in.getTotalBytesRead();
+      in.skipRawBytes(length);
+    }
+
+    void clear() {
+      start = 0;
+      length = 0;
+    }
+
+    boolean is(byte[] expected, byte[] frame) {
+      return Arrays.equals(expected, 0, expected.length, frame, start, start + length);
+    }
+
+    byte[] copy(byte[] frame) {
+      return Arrays.copyOfRange(frame, start, start + length);
+    }
+  }
+
   /** A column as it lies in the frame. Instances are reused for every row. */
   private static final class Cell {
+    final Field name = new Field();
+    final Field type = new Field();
+    final Field value = new Field();
     int index;
     boolean key;
     boolean blob;
-    int nameStart;
-    int nameEnd;
-    int typeStart;
-    int typeEnd;
-    @Nullable String value;
+    boolean isNull;
   }
 
   private record KnownColumn(TableShape.Column column, byte[] name, byte[] type, boolean isText) {
@@ -44,8 +68,8 @@ final class RowDecoder {
       return cell.index == column.index()
           && cell.key == column.key()
           && (!isText || cell.blob == column.textAsBytes())
-          && Arrays.equals(name, 0, name.length, frame, cell.nameStart, cell.nameEnd)
-          && Arrays.equals(type, 0, type.length, frame, cell.typeStart, cell.typeEnd);
+          && cell.name.is(name, frame)
+          && cell.type.is(type, frame);
     }
   }
 
@@ -82,10 +106,10 @@ final class RowDecoder {
 
   private static void read(CodedInputStream in, Span row, Cell cell, CRC32C checksum)
       throws IOException {
-    Span name = Span.EMPTY;
-    Span type = Span.EMPTY;
-    Span value = Span.EMPTY;
-    boolean isNull = false;
+    cell.name.clear();
+    cell.type.clear();
+    cell.value.clear();
+    cell.isNull = false;
     cell.index = 0;
     cell.key = false;
     cell.blob = false;
@@ -93,22 +117,17 @@ final class RowDecoder {
       switch (WireFormat.getTagFieldNumber(tag)) {
         case Column.INDEX_FIELD_NUMBER -> cell.index = in.readInt32();
         case Column.SQLTYPE_FIELD_NUMBER -> cell.blob = in.readInt32() == Types.BLOB;
-        case Column.NAME_FIELD_NUMBER -> name = row.next(in);
+        case Column.NAME_FIELD_NUMBER -> cell.name.read(in, row);
         case Column.ISKEY_FIELD_NUMBER -> cell.key = in.readBool();
-        case Column.ISNULL_FIELD_NUMBER -> isNull = in.readBool();
-        case Column.VALUE_FIELD_NUMBER -> value = row.next(in);
-        case Column.MYSQLTYPE_FIELD_NUMBER -> type = row.next(in);
+        case Column.ISNULL_FIELD_NUMBER -> cell.isNull = in.readBool();
+        case Column.VALUE_FIELD_NUMBER -> cell.value.read(in, row);
+        case Column.MYSQLTYPE_FIELD_NUMBER -> cell.type.read(in, row);
         default -> in.skipField(tag);
       }
     }
-    cell.nameStart = name.start();
-    cell.nameEnd = name.start() + name.length();
-    cell.typeStart = type.start();
-    cell.typeEnd = type.start() + type.length();
-    cell.value = isNull ? null : value.text();
-    value.addTo(checksum);
+    checksum.update(row.bytes(), cell.value.start, cell.value.length);
     // Neither byte occurs in UTF-8.
-    checksum.update(isNull ? 0xfe : 0xff);
+    checksum.update(cell.isNull ? 0xfe : 0xff);
   }
 
   private Image image(TableId table, byte[] frame, int from, int to) {
@@ -117,8 +136,10 @@ final class RowDecoder {
     @Nullable String[] values = new String[to - from];
     for (int i = 0; i < values.length; i++) {
       Cell cell = cells.get(from + i);
-      values[i] = cell.value;
-      cell.value = null;
+      values[i] =
+          cell.isNull
+              ? null
+              : new String(frame, cell.value.start, cell.value.length, StandardCharsets.UTF_8);
       same = same && known != null && known.columns.get(i).describes(cell, frame);
     }
     if (known == null || !same) {
@@ -133,8 +154,8 @@ final class RowDecoder {
   }
 
   private static KnownColumn learn(Cell cell, byte[] frame) {
-    byte[] name = Arrays.copyOfRange(frame, cell.nameStart, cell.nameEnd);
-    byte[] type = Arrays.copyOfRange(frame, cell.typeStart, cell.typeEnd);
+    byte[] name = cell.name.copy(frame);
+    byte[] type = cell.type.copy(frame);
     String mysqlType = new String(type, StandardCharsets.UTF_8);
     ColumnType parsed = ColumnType.fromCanal(mysqlType);
     boolean isText = parsed.family() == Family.TEXT || parsed.family() == Family.JSON;

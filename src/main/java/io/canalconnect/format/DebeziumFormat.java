@@ -51,34 +51,35 @@ final class DebeziumFormat extends StructFormat {
 
   private final DebeziumTypes types;
   private final String connector;
-  private final Schema sourceSchema;
+  private final StructType source;
 
   DebeziumFormat(FormatSettings settings) {
     super(settings);
     types = new DebeziumTypes(settings.types, settings.bigints);
     connector = settings.debeziumConnector.name().toLowerCase(Locale.ROOT);
-    sourceSchema =
-        SchemaBuilder.struct()
-            .name("io.debezium.connector." + connector + ".Source")
-            .version(1)
-            .field("version", STRING_SCHEMA)
-            .field("connector", STRING_SCHEMA)
-            .field("name", STRING_SCHEMA)
-            .field("ts_ms", INT64_SCHEMA)
-            .field("snapshot", SNAPSHOT)
-            .field("db", STRING_SCHEMA)
-            .field("sequence", OPTIONAL_STRING_SCHEMA)
-            .field("ts_us", OPTIONAL_INT64_SCHEMA)
-            .field("ts_ns", OPTIONAL_INT64_SCHEMA)
-            .field("table", OPTIONAL_STRING_SCHEMA)
-            .field("server_id", INT64_SCHEMA)
-            .field("gtid", OPTIONAL_STRING_SCHEMA)
-            .field("file", STRING_SCHEMA)
-            .field("pos", INT64_SCHEMA)
-            .field("row", INT32_SCHEMA)
-            .field("thread", OPTIONAL_INT64_SCHEMA)
-            .field("query", OPTIONAL_STRING_SCHEMA)
-            .build();
+    source =
+        new StructType(
+            SchemaBuilder.struct()
+                .name("io.debezium.connector." + connector + ".Source")
+                .version(1)
+                .field("version", STRING_SCHEMA)
+                .field("connector", STRING_SCHEMA)
+                .field("name", STRING_SCHEMA)
+                .field("ts_ms", INT64_SCHEMA)
+                .field("snapshot", SNAPSHOT)
+                .field("db", STRING_SCHEMA)
+                .field("sequence", OPTIONAL_STRING_SCHEMA)
+                .field("ts_us", OPTIONAL_INT64_SCHEMA)
+                .field("ts_ns", OPTIONAL_INT64_SCHEMA)
+                .field("table", OPTIONAL_STRING_SCHEMA)
+                .field("server_id", INT64_SCHEMA)
+                .field("gtid", OPTIONAL_STRING_SCHEMA)
+                .field("file", STRING_SCHEMA)
+                .field("pos", INT64_SCHEMA)
+                .field("row", INT32_SCHEMA)
+                .field("thread", OPTIONAL_INT64_SCHEMA)
+                .field("query", OPTIONAL_STRING_SCHEMA)
+                .build());
   }
 
   @Override
@@ -89,21 +90,23 @@ final class DebeziumFormat extends StructFormat {
   private Struct source(ChangeWriter.Change change) {
     Entry.Rows entry = change.entry();
     Position position = entry.position();
-    return new Struct(sourceSchema)
-        .put("version", VERSION)
-        .put("connector", connector)
-        .put("name", settings.topics.prefix)
-        .put("ts_ms", position.timestamp())
-        .put("snapshot", Boolean.toString(change.snapshot()))
-        .put("db", entry.table().database())
-        .put("ts_us", position.timestamp() * 1000)
-        .put("ts_ns", position.timestamp() * 1_000_000)
-        .put("table", entry.table().table())
-        .put("server_id", position.serverId())
-        .put("gtid", position.gtid().isEmpty() ? null : gtid(entry))
-        .put("file", position.file())
-        .put("pos", position.offset())
-        .put("row", change.number());
+    long millis = position.timestamp();
+    return source.of(
+        VERSION,
+        connector,
+        settings.topics.prefix,
+        millis,
+        Boolean.toString(change.snapshot()),
+        entry.table().database(),
+        null,
+        millis * 1000,
+        millis * 1_000_000,
+        entry.table().table(),
+        position.serverId(),
+        position.gtid().isEmpty() ? null : gtid(entry),
+        position.file(),
+        position.offset(),
+        change.number());
   }
 
   /** The transaction's own GTID. On MariaDB Canal gives only the last of each domain. */
@@ -112,25 +115,26 @@ final class DebeziumFormat extends StructFormat {
   }
 
   private final class Writer extends ChangeWriter {
-    private final Schema rowSchema;
-    private final Schema envelope;
+    private final StructType row;
+    private final StructType envelope;
 
     Writer(TableVersion version) {
       super(new TableLayout(version, settings, types::of), settings);
-      rowSchema = layout.struct("Value", layout.valueColumns).optional().build();
+      row = new StructType(layout.struct("Value", layout.valueColumns).optional().build());
       envelope =
-          layout
-              .struct("Envelope", List.of())
-              .version(2)
-              .field("before", rowSchema)
-              .field("after", rowSchema)
-              .field("source", sourceSchema)
-              .field("transaction", TRANSACTION)
-              .field("op", STRING_SCHEMA)
-              .field("ts_ms", OPTIONAL_INT64_SCHEMA)
-              .field("ts_us", OPTIONAL_INT64_SCHEMA)
-              .field("ts_ns", OPTIONAL_INT64_SCHEMA)
-              .build();
+          new StructType(
+              layout
+                  .struct("Envelope", List.of())
+                  .version(2)
+                  .field("before", row.schema)
+                  .field("after", row.schema)
+                  .field("source", source.schema)
+                  .field("transaction", TRANSACTION)
+                  .field("op", STRING_SCHEMA)
+                  .field("ts_ms", OPTIONAL_INT64_SCHEMA)
+                  .field("ts_us", OPTIONAL_INT64_SCHEMA)
+                  .field("ts_ns", OPTIONAL_INT64_SCHEMA)
+                  .build());
     }
 
     @Override
@@ -138,14 +142,15 @@ final class DebeziumFormat extends StructFormat {
       String op = change.before() == null ? "c" : change.after() == null ? "d" : "u";
       Instant now = Instant.now();
       long nanos = now.getEpochSecond() * 1_000_000_000 + now.getNano();
-      return new Struct(envelope)
-          .put("before", row(change.before()))
-          .put("after", row(change.after()))
-          .put("source", source(change))
-          .put("op", change.snapshot() ? "r" : op)
-          .put("ts_ms", nanos / 1_000_000)
-          .put("ts_us", nanos / 1000)
-          .put("ts_ns", nanos);
+      return envelope.of(
+          row(change.before()),
+          row(change.after()),
+          source(change),
+          null,
+          change.snapshot() ? "r" : op,
+          nanos / 1_000_000,
+          nanos / 1000,
+          nanos);
     }
 
     @Override
@@ -156,7 +161,7 @@ final class DebeziumFormat extends StructFormat {
     }
 
     private @Nullable Struct row(TableLayout.@Nullable Values values) {
-      return values == null ? null : TableLayout.fill(rowSchema, layout.valueColumns, values);
+      return values == null ? null : row.of(layout.valueColumns, values);
     }
   }
 }

@@ -1,7 +1,6 @@
 package io.canalconnect.format;
 
 import io.canalconnect.change.TableVersion;
-import org.apache.kafka.connect.data.Schema;
 import org.apache.kafka.connect.data.SchemaBuilder;
 import org.apache.kafka.connect.data.Struct;
 
@@ -17,18 +16,18 @@ final class RowFormat extends StructFormat {
   }
 
   private final class Writer extends ChangeWriter {
-    private final Schema schema;
+    private final StructType type;
 
     Writer(TableVersion version) {
       super(new TableLayout(version, settings, settings.types::of), settings);
       SchemaBuilder struct = layout.struct("Value", layout.valueColumns);
       settings.extraFields.addTo(struct, version.shape().table(), settings::fieldName);
-      schema = struct.build();
+      type = new StructType(struct.build());
     }
 
     @Override
     Struct value(Change change) {
-      Struct value = TableLayout.fill(schema, layout.valueColumns, change.row());
+      Struct value = type.of(layout.valueColumns, change.row());
       settings.extraFields.fill(value, layout.valueColumns.size(), change);
       return value;
     }

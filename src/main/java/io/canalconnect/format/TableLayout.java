@@ -20,7 +20,6 @@ import java.util.function.ToIntFunction;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.kafka.connect.data.Decimal;
-import org.apache.kafka.connect.data.Field;
 import org.apache.kafka.connect.data.Schema;
 import org.apache.kafka.connect.data.SchemaBuilder;
 import org.apache.kafka.connect.data.Struct;
@@ -73,6 +72,7 @@ final class TableLayout {
   final @Nullable Schema keySchema;
 
   private final FormatSettings settings;
+  private final @Nullable StructType keyType;
   private final List<Column> keyColumns;
   private final List<Column> readColumns;
   private final int slots;
@@ -117,6 +117,7 @@ final class TableLayout {
             .toList();
     readColumns = Stream.concat(valueColumns.stream(), keyColumns.stream()).distinct().toList();
     keySchema = keyColumns.isEmpty() ? null : keySchema();
+    keyType = keySchema == null ? null : new StructType(keySchema);
     CanalRouting routing = settings.topics.canalRouting;
     // A keyless table keeps its order by staying in one partition.
     partitioner =
@@ -178,24 +179,11 @@ final class TableLayout {
   }
 
   @Nullable Struct key(Values row) {
-    if (keySchema == null) {
+    if (keyType == null) {
       return null;
     }
-    Struct key = fill(keySchema, keyColumns, row);
+    Struct key = keyType.of(keyColumns, row);
     return target.origin() == null ? key : key.put(ORIGIN_FIELD, target.origin());
-  }
-
-  /** A struct whose first fields are the columns. */
-  static Struct fill(Schema schema, List<Column> columns, Values row) {
-    Struct struct = new Struct(schema);
-    List<Field> fields = schema.fields();
-    for (int i = 0; i < columns.size(); i++) {
-      Object value = row.values[columns.get(i).slot];
-      if (value != null) {
-        struct.put(fields.get(i), value);
-      }
-    }
-    return struct;
   }
 
   boolean changesKey(Image before, Image after) {

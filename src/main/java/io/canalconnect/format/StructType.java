@@ -1,0 +1,47 @@
+package io.canalconnect.format;
+
+import java.util.List;
+import org.apache.kafka.connect.data.Field;
+import org.apache.kafka.connect.data.Schema;
+import org.apache.kafka.connect.data.Struct;
+import org.jspecify.annotations.Nullable;
+
+/** Makes the structs of one schema. */
+final class StructType {
+  final Schema schema;
+
+  /** Given a field's name, Connect builds an error message for every value that it checks. */
+  private final Field[] nameless;
+
+  StructType(Schema schema) {
+    this.schema = schema;
+    nameless =
+        schema.fields().stream()
+            .map(field -> new Field(null, field.index(), field.schema()))
+            .toArray(Field[]::new);
+  }
+
+  /** A struct of these values, in the order of its fields. */
+  Struct of(@Nullable Object... values) {
+    Struct struct = new Struct(schema);
+    for (int i = 0; i < values.length; i++) {
+      put(struct, i, values[i]);
+    }
+    return struct;
+  }
+
+  /** A struct whose first fields are the columns. */
+  Struct of(List<TableLayout.Column> columns, TableLayout.Values row) {
+    Struct struct = new Struct(schema);
+    for (int i = 0; i < columns.size(); i++) {
+      put(struct, i, row.values()[columns.get(i).slot()]);
+    }
+    return struct;
+  }
+
+  private void put(Struct struct, int field, @Nullable Object value) {
+    if (value != null) {
+      struct.put(nameless[field], value);
+    }
+  }
+}
