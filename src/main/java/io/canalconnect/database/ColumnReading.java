@@ -2,16 +2,13 @@ package io.canalconnect.database;
 
 import io.canalconnect.change.ColumnType;
 import io.canalconnect.change.ColumnType.Family;
+import io.canalconnect.value.Temporals;
 import java.math.BigDecimal;
 import java.nio.charset.StandardCharsets;
 import java.sql.ResultSet;
 import java.sql.SQLException;
-import java.time.LocalDateTime;
-import java.time.ZoneOffset;
-import java.time.format.DateTimeFormatter;
 import java.time.zone.ZoneRules;
 import java.util.HexFormat;
-import java.util.Locale;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
@@ -25,9 +22,7 @@ record ColumnReading(
     ColumnType type,
     @Nullable String charset,
     @Nullable String collation) {
-  private static final int SECONDS_LENGTH = "0000-00-00 00:00:00".length();
-  private static final DateTimeFormatter TO_SECONDS =
-      DateTimeFormatter.ofPattern("uuuu-MM-dd HH:mm:ss", Locale.ROOT);
+
   private static final int DECIMAL_GROUP = 9;
 
   static String quote(String identifier) {
@@ -61,7 +56,7 @@ record ColumnReading(
       case FLOAT -> Float.toString((float) Double.parseDouble(text));
       case DOUBLE -> Double.toString(Double.parseDouble(text));
       case DECIMAL -> decimal(text);
-      case TIMESTAMP -> timestamp(text, canalZone);
+      case TIMESTAMP -> Temporals.inCanalZone(text, canalZone);
       case JSON -> CanalJson.reprint(text);
       default -> text;
     };
@@ -111,19 +106,5 @@ record ColumnReading(
     }
     String cut = text.substring(0, text.length() - digits);
     return cut.endsWith(".") ? cut + "0" : cut;
-  }
-
-  /** In an hour that Canal's zone repeats, the text stays in UTC and ends in Z. */
-  private static String timestamp(String utc, ZoneRules canalZone) {
-    if (utc.startsWith("0000") || canalZone.equals(ZoneOffset.UTC.getRules())) {
-      return utc;
-    }
-    LocalDateTime instant = LocalDateTime.parse(utc.substring(0, SECONDS_LENGTH), TO_SECONDS);
-    LocalDateTime wall =
-        instant.plusSeconds(
-            canalZone.getOffset(instant.toInstant(ZoneOffset.UTC)).getTotalSeconds());
-    return canalZone.getValidOffsets(wall).size() == 1
-        ? TO_SECONDS.format(wall) + utc.substring(SECONDS_LENGTH)
-        : utc + "Z";
   }
 }

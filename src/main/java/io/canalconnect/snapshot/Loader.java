@@ -6,6 +6,8 @@ import io.canalconnect.database.ChunkReader;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.SQLNonTransientConnectionException;
+import java.sql.SQLSyntaxErrorException;
+import java.sql.SQLTransientException;
 import java.time.zone.ZoneRules;
 import java.util.HashSet;
 import java.util.List;
@@ -29,6 +31,9 @@ final class Loader implements AutoCloseable {
 
   /** Access denied: to log in, to a database, a table or a column, or for want of a privilege. */
   private static final Set<Integer> DENIED = Set.of(1044, 1045, 1142, 1143, 1227);
+
+  private static final int LOCK_WAIT_TIMEOUT = 1205;
+  private static final int MAX_REFUSALS = 6;
 
   /** One pass over a table. Cancelling it discards what was read ahead. */
   static final class Read {
@@ -69,6 +74,7 @@ final class Loader implements AutoCloseable {
   private volatile @Nullable List<TableId> tables;
   private volatile @Nullable RuntimeException failure;
   private @Nullable Connection connection;
+  private int refusals;
   private boolean sawPrepared;
   private volatile boolean cannotListPrepared;
   private @Nullable ChunkReader reader;
@@ -158,6 +164,7 @@ final class Loader implements AutoCloseable {
     // The rest of a table without a key is still on its way, in a view that keeps DDL waiting.
     boolean viewOpen = chunk.cursor() == null && !chunk.last();
     long waitingSince = System.nanoTime();
+    refusals = 0;
     while (!read.chunks.offer(chunk, 20, TimeUnit.MILLISECONDS) || read.cancelled) {
       if (viewOpen && (read.cancelled || System.nanoTime() - waitingSince >= MAX_OPEN_WAIT_NANOS)) {
         throw new SQLNonTransientConnectionException(
@@ -223,15 +230,26 @@ final class Loader implements AutoCloseable {
     reader = null;
   }
 
-  private static void report(SQLException e, @Nullable Read read, long backoffMillis) {
+  /** Waits out a lost connection or a lock for any time, but not an error that stays. */
+  private void report(SQLException e, @Nullable Read read, long backoffMillis) {
     String subject = read == null ? "list the tables" : "read table " + read.table;
     if (DENIED.contains(e.getErrorCode())) {
       throw new ConnectException(
           "The snapshot cannot %s: %s. Check database.user and database.password, and grant that user SELECT and REPLICATION CLIENT."
               .formatted(subject, e.getMessage()));
     }
-    // A syntax error would quote the query, and with it a key's value.
-    String cause = "42000".equals(e.getSQLState()) ? "error " + e.getErrorCode() : e.getMessage();
+    // Errors of syntax or data can quote a value.
+    boolean quotes = e instanceof SQLSyntaxErrorException;
+    String cause = quotes ? "error " + e.getErrorCode() : e.getMessage();
+    boolean passes =
+        e instanceof SQLNonTransientConnectionException
+            || e instanceof SQLTransientException
+            || e.getErrorCode() == LOCK_WAIT_TIMEOUT;
+    if (!passes && ++refusals >= MAX_REFUSALS) {
+      throw new ConnectException(
+          "The snapshot gives up after %d tries to %s: %s. Mend that in the database, or exclude the table, and restart the task. The load goes on where it stopped."
+              .formatted(refusals, subject, cause));
+    }
     LOG.warn(
         "The snapshot cannot {}: {}. The next try is in {} ms.", subject, cause, backoffMillis);
   }

@@ -5,10 +5,12 @@ import java.time.Instant;
 import java.time.LocalDate;
 import java.time.LocalDateTime;
 import java.time.Month;
+import java.time.ZoneOffset;
 import java.time.chrono.IsoChronology;
 import java.time.format.DateTimeFormatter;
 import java.time.zone.ZoneRules;
 import java.util.Locale;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** Reads Canal's dates and times. Their layout is fixed, and a formatter is many times slower. */
@@ -66,11 +68,10 @@ public final class Temporals {
           ? null
           : "1970-01-01T00:00:00" + fraction + "Z";
     }
-    if (canalZone.isFixedOffset() && canalZone.getOffset(Instant.EPOCH).getTotalSeconds() == 0) {
+    if (isUtc(canalZone)) {
       return text.replace(' ', 'T') + "Z";
     }
-    LocalDateTime wall =
-        date.atTime(number(text, 11, 13), number(text, 14, 16), number(text, 17, SECONDS_LENGTH));
+    LocalDateTime wall = dateTime(text);
     String utc =
         TO_SECONDS.format(wall.minusSeconds(canalZone.getOffset(wall).getTotalSeconds()))
             + fraction
@@ -81,11 +82,32 @@ public final class Temporals {
     return utc;
   }
 
-  /** Canal's text for a TIMESTAMP that is given in UTC, with a Z. */
+  /**
+   * Canal's text for a TIMESTAMP that the database printed in UTC. In an hour that Canal's zone
+   * repeats, the text stays in UTC and gains a Z.
+   */
+  public static String inCanalZone(String utc, ZoneRules canalZone) {
+    if (utc.startsWith("0000") || isUtc(canalZone)) {
+      return utc;
+    }
+    String wall = wallTime(utc, canalZone);
+    return canalZone.getValidOffsets(dateTime(wall)).size() == 1 ? wall : utc + "Z";
+  }
+
+  /** Canal's text for a TIMESTAMP that is given in UTC, with or without a Z. */
   static String wallTime(String utc, ZoneRules canalZone) {
-    Instant instant = Instant.parse(utc.replace(' ', 'T'));
+    Instant instant = dateTime(utc).toInstant(ZoneOffset.UTC);
     return TO_SECONDS.format(instant.atOffset(canalZone.getOffset(instant))).replace('T', ' ')
-        + utc.substring(SECONDS_LENGTH, utc.length() - 1);
+        + utc.substring(SECONDS_LENGTH).replace("Z", "");
+  }
+
+  private static boolean isUtc(ZoneRules zone) {
+    return zone.isFixedOffset() && zone.getOffset(Instant.EPOCH).getTotalSeconds() == 0;
+  }
+
+  private static LocalDateTime dateTime(String text) {
+    return Objects.requireNonNull(date(text))
+        .atTime(number(text, 11, 13), number(text, 14, 16), number(text, 17, SECONDS_LENGTH));
   }
 
   private static long clockMicros(String text, int start) {

@@ -2,6 +2,7 @@ package io.canalconnect.it;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.canalconnect.stack.Alongside;
 import io.canalconnect.stack.Database;
 import io.canalconnect.stack.Message;
 import io.canalconnect.stack.Pipeline;
@@ -166,6 +167,19 @@ class SnapshotIT {
 
       pipeline.connector().update(Map.of("snapshot.mode", "initial"));
       assertThat(pipeline.topic("t").await(11)).filteredOn(Snapshots::isLoaded).hasSize(10);
+    }
+  }
+
+  @Alongside
+  @Test
+  void aTableThatCannotBeReadStopsTheLoadUntilItIsMended() {
+    try (Pipeline pipeline = Snapshots.pipeline("broken")) {
+      fill(fill(pipeline, "a", 10), "b", 10).sql("ALTER TABLE a DISCARD TABLESPACE");
+      assertThat(pipeline.start().connector().awaitFailure())
+          .contains("The snapshot gives up", "read table " + pipeline.name() + ".a");
+
+      pipeline.sql("DROP TABLE a").connector().restartWith(Map.of());
+      assertThat(pipeline.topic("b").await(10)).hasSize(10);
     }
   }
 
