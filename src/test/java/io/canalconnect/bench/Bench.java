@@ -95,7 +95,7 @@ public final class Bench {
                         "database.password",
                         Database.READER_PASSWORD))
                 .run());
-    report.rates("Snapshot", alternate(runs, run -> run.measure(rows), true), true);
+    report.rates("Snapshot", alternate(runs, run -> Stopwatch.steady(run, rows), true), true);
   }
 
   private void sink() {
@@ -104,7 +104,7 @@ public final class Bench {
       Map<String, Supplier<Run>> runs = new LinkedHashMap<>();
       runs.put("Debezium's JDBC sink", sinks::debezium);
       runs.put("This plugin's sink", sinks::ours);
-      report.rates("JDBC sink", "Target", alternate(runs, run -> run.measure(rows), true), true);
+      report.rates("JDBC sink", alternate(runs, run -> Stopwatch.steady(run, rows), true), true);
     }
   }
 
@@ -113,7 +113,7 @@ public final class Bench {
     runs.put(
         DEBEZIUM, () -> Latency.measure(rig, backlog -> contenders.debezium(backlog, true, false)));
     runs.put(OURS, () -> Latency.measure(rig, backlog -> contenders.ours(backlog, Map.of())));
-    report.latencies(alternate(runs, result -> result, false));
+    report.latencies(alternate(runs, Supplier::get, true));
   }
 
   /** Work that nothing was tuned for, at a usual size and at ten times that. */
@@ -130,19 +130,19 @@ public final class Bench {
         Backlog backlog = Backlog.write(rig.database, workload);
         report.rates(
             title(backlog),
-            alternate(common(backlog), run -> run.measure(workload.rows()), false),
+            alternate(common(backlog), run -> Stopwatch.whole(run, workload.rows()), false),
             false);
       }
     }
     Backlog backlog = Backlog.write(rig.database, Workload.bulk(scaled(50_000)));
-    Map<String, List<Run.Result>> results = new LinkedHashMap<>();
+    Map<String, List<Stopwatch.Result>> results = new LinkedHashMap<>();
     for (int count : new int[] {1, 10}) {
       Supplier<Run> several =
           () -> contenders.ours(backlog, rig.worker, rig.canal, Rig.TUNED_PRODUCER, count).run();
       results.putAll(
           alternate(
               Map.of("This plugin, " + count + " in one task", several),
-              run -> run.measure((long) count * backlog.workload().rows()),
+              run -> Stopwatch.whole(run, (long) count * backlog.workload().rows()),
               false));
     }
     report.rates("Destinations", results, false);
@@ -164,17 +164,17 @@ public final class Bench {
   private void compare(Backlog backlog, Map<String, Supplier<Run>> runs, boolean drawn) {
     report.rates(
         title(backlog),
-        alternate(runs, run -> run.measure(backlog.workload().rows()), true),
+        alternate(runs, run -> Stopwatch.steady(run, backlog.workload().rows()), true),
         drawn);
   }
 
   private static <T, R> Map<String, List<R>> alternate(
-      Map<String, Supplier<T>> runs, Function<T, R> measure, boolean warmUp) {
+      Map<String, Supplier<T>> runs, Function<Supplier<T>, R> measure, boolean warmUp) {
     Map<String, List<R>> results = new LinkedHashMap<>();
     for (int round = warmUp ? 0 : 1; round <= ROUNDS; round++) {
       for (Map.Entry<String, Supplier<T>> run : runs.entrySet()) {
         if (ONLY.matcher(run.getKey()).find()) {
-          R result = measure.apply(run.getValue().get());
+          R result = measure.apply(run.getValue());
           System.err.printf(
               "%s, %s: %s%n", round == 0 ? "warm-up" : "round " + round, run.getKey(), result);
           if (round > 0) {

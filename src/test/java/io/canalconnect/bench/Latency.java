@@ -63,14 +63,14 @@ final class Latency {
         throw new IllegalStateException("A row is missing");
       }
       LockSupport.parkNanos(IDLE_NANOS / 2);
-      long worker = Run.cpuNanos(run.worker());
-      long canal = Run.cpuNanos(run.canal());
+      long worker = Stopwatch.cpuNanos(run.worker());
+      long canal = Stopwatch.cpuNanos(run.canal());
       LockSupport.parkNanos(IDLE_NANOS);
       return new Result(
           sorted[TIMED / 2],
           sorted[TIMED * 99 / 100],
-          100.0 * (double) (Run.cpuNanos(run.worker()) - worker) / IDLE_NANOS,
-          100.0 * (double) (Run.cpuNanos(run.canal()) - canal) / IDLE_NANOS);
+          100.0 * (double) (Stopwatch.cpuNanos(run.worker()) - worker) / IDLE_NANOS,
+          100.0 * (double) (Stopwatch.cpuNanos(run.canal()) - canal) / IDLE_NANOS);
     } finally {
       run.stop().run();
     }

@@ -20,27 +20,24 @@ final class Report {
   private final StringBuilder bars = new StringBuilder();
   private int height = 8;
 
-  void rates(String title, Map<String, List<Run.Result>> results, boolean drawn) {
-    rates(title, "Canal", results, drawn);
-  }
-
   /** The first contender is the one that the others are compared with. */
-  void rates(String title, String server, Map<String, List<Run.Result>> results, boolean drawn) {
-    double baseline = median(results.values().iterator().next(), Run.Result::rowsPerSecond);
+  void rates(String title, Map<String, List<Stopwatch.Result>> results, boolean drawn) {
+    double baseline = median(results.values().iterator().next(), Stopwatch.Result::rowsPerSecond);
     line(
-        "%n| %s | Rows a second | Spread | Ratio | Worker CPU, µs a row | %s CPU, µs a row |%n|---|--:|--:|--:|--:|--:|",
-        title, server);
+        "%n| %s | Rows a second | Spread | Ratio | Worker CPU, µs a row | Canal CPU | Other CPU |%n|---|--:|--:|--:|--:|--:|--:|",
+        title);
     results.forEach(
         (name, runs) -> {
-          double rate = median(runs, Run.Result::rowsPerSecond);
+          double rate = median(runs, Stopwatch.Result::rowsPerSecond);
           line(
-              "| %s | %,.0f | %s | %.2f | %s | %s |",
+              "| %s | %,.0f | %s | %.2f | %s | %s | %s |",
               name,
               rate,
-              spread(runs, Run.Result::rowsPerSecond, "%,.0f"),
+              spread(runs, Stopwatch.Result::rowsPerSecond, "%,.0f"),
               rate / baseline,
-              cpu(median(runs, Run.Result::workerCpu)),
-              cpu(median(runs, Run.Result::canalCpu)));
+              cpu(median(runs, Stopwatch.Result::workerCpu)),
+              cpu(median(runs, Stopwatch.Result::canalCpu)),
+              cpu(median(runs, Stopwatch.Result::otherCpu)));
         });
     if (drawn) {
       draw(title, results);
@@ -64,10 +61,10 @@ final class Report {
     save();
   }
 
-  private void draw(String title, Map<String, List<Run.Result>> results) {
+  private void draw(String title, Map<String, List<Stopwatch.Result>> results) {
     double most =
         results.values().stream()
-            .mapToDouble(runs -> median(runs, Run.Result::rowsPerSecond))
+            .mapToDouble(runs -> median(runs, Stopwatch.Result::rowsPerSecond))
             .max()
             .orElseThrow();
     height += LINE + 8;
@@ -76,7 +73,7 @@ final class Report {
             "<text x='8' y='%d' font-weight='bold'>%s: rows a second</text>%n", height - 6, title));
     results.forEach(
         (name, runs) -> {
-          double rate = median(runs, Run.Result::rowsPerSecond);
+          double rate = median(runs, Stopwatch.Result::rowsPerSecond);
           long width = Math.round(rate / most * BAR_WIDTH);
           bars.append(
               format(

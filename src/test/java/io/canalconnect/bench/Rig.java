@@ -18,7 +18,7 @@ final class Rig {
           "--innodb-buffer-pool-size=2G",
           "--innodb-log-file-size=512M");
   final Broker broker = Broker.start(Map.of("log.segment.delete.delay.ms", "0"));
-  final Canal canal = Canal.builder().start();
+  final Canal canal = canal().start();
   final Worker worker =
       builder().pluginPath(Peers.plugins("debezium-source", "debezium-sink")).start();
   private Worker exactlyOnce;
@@ -31,7 +31,7 @@ final class Rig {
   }
 
   Canal stockCanal() {
-    stockCanal = stockCanal == null ? Canal.builder().stockSettings().start() : stockCanal;
+    stockCanal = stockCanal == null ? canal().stockSettings().start() : stockCanal;
     return stockCanal;
   }
 
@@ -39,7 +39,7 @@ final class Rig {
   Canal kafkaModeCanal() {
     if (kafkaModeCanal == null) {
       kafkaModeCanal =
-          Canal.builder()
+          canal()
               .set("canal.serverMode", "kafka")
               .set("kafka.bootstrap.servers", broker.address())
               .set("kafka.acks", "all")
@@ -52,8 +52,16 @@ final class Rig {
     return kafkaModeCanal;
   }
 
+  /** With the heap and collector of Canal's startup.sh. */
+  private static Canal.Builder canal() {
+    return Canal.builder()
+        .jvmOptions("-Xms2g", "-Xmx3g", "-XX:+UseG1GC", "-XX:MaxGCPauseMillis=250");
+  }
+
+  /** With the heap limit of connect-distributed.sh. */
   private Worker.Builder builder() {
     return Worker.builder(broker)
+        .jvmOption("-Xmx2g")
         .set("offset.flush.interval.ms", "60000")
         .set("key.converter.schemas.enable", "false")
         .set("value.converter.schemas.enable", "false");

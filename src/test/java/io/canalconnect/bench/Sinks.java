@@ -114,7 +114,7 @@ final class Sinks implements AutoCloseable {
         progress,
         complete,
         rig.worker,
-        target,
+        null,
         () -> {
           connector.close();
           session.execute("DROP DATABASE " + name);

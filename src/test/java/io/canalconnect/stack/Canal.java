@@ -25,10 +25,12 @@ public final class Canal extends Server {
   private final Set<String> destinations = ConcurrentHashMap.newKeySet();
   private volatile String zone;
   private final boolean kafkaMode;
+  private final List<String> jvmOptions;
 
   /** How to start one. */
   public static final class Builder {
     private final Map<String, String> settings = new HashMap<>();
+    private final List<String> jvmOptions = new ArrayList<>();
     private boolean recommended = true;
     private String zone = "UTC";
 
@@ -44,6 +46,11 @@ public final class Canal extends Server {
       return this;
     }
 
+    public Builder jvmOptions(String... options) {
+      jvmOptions.addAll(List.of(options));
+      return this;
+    }
+
     /** The zone of its JVM. */
     public Builder zone(String zone) {
       this.zone = zone;
@@ -56,7 +63,7 @@ public final class Canal extends Server {
     }
 
     public Canal start() {
-      Canal canal = new Canal(zone, "kafka".equals(settings.get("canal.serverMode")));
+      Canal canal = new Canal(this);
       Map<String, String> all = new HashMap<>();
       if (recommended) {
         all.putAll(Workspace.readProperties(Path.of("config/canal/canal.properties")));
@@ -79,10 +86,11 @@ public final class Canal extends Server {
     }
   }
 
-  private Canal(String zone, boolean kafkaMode) {
+  private Canal(Builder builder) {
     super("canal");
-    this.kafkaMode = kafkaMode;
-    this.zone = zone;
+    kafkaMode = "kafka".equals(builder.settings.get("canal.serverMode"));
+    zone = builder.zone;
+    jvmOptions = List.copyOf(builder.jvmOptions);
   }
 
   public static Builder builder() {
@@ -162,11 +170,14 @@ public final class Canal extends Server {
 
   @Override
   List<String> command() {
+    List<String> options = new ArrayList<>(jvmOptions);
+    options.add("-Duser.timezone=" + zone);
+    options.add("-Dorg.slf4j.simpleLogger.defaultLogLevel=warn");
     return Jvm.command(
         launcher()
             + File.pathSeparator
             + (kafkaMode ? Cache.classPath("canal,canal-kafka") : classPath()),
-        List.of("-Duser.timezone=" + zone, "-Dorg.slf4j.simpleLogger.defaultLogLevel=warn"),
+        options,
         "Launcher",
         directory.toString());
   }
