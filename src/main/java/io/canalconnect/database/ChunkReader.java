@@ -3,6 +3,7 @@ package io.canalconnect.database;
 import io.canalconnect.change.Position;
 import io.canalconnect.change.TableId;
 import io.canalconnect.change.TableShape;
+import io.canalconnect.config.Sql;
 import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;

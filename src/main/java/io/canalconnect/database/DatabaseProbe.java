@@ -1,6 +1,7 @@
 package io.canalconnect.database;
 
 import io.canalconnect.config.Finding;
+import io.canalconnect.config.Sql;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;

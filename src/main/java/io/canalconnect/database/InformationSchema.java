@@ -5,6 +5,7 @@ import io.canalconnect.change.ColumnType;
 import io.canalconnect.change.SqlText;
 import io.canalconnect.change.TableDefinition;
 import io.canalconnect.change.TableId;
+import io.canalconnect.config.Sql;
 import io.canalconnect.ddl.CharacterSets;
 import io.canalconnect.ddl.Defaults;
 import java.sql.Connection;
@@ -64,7 +65,7 @@ public final class InformationSchema {
   }
 
   public Optional<Table> table(TableId id) throws SQLException {
-    String[] name = {id.database(), id.table()};
+    Object[] name = {id.database(), id.table()};
     List<ColumnDefinition> columns =
         query(
             "SELECT COLUMN_NAME, COLUMN_TYPE, IS_NULLABLE, COLUMN_DEFAULT, COLUMN_COMMENT,"
@@ -122,7 +123,7 @@ public final class InformationSchema {
     return bits && value.matches("b'[01]+'|0x\\p{XDigit}+") ? value : SqlText.quote(value);
   }
 
-  private <T> List<T> query(String sql, Sql.Mapper<T> mapper, String... arguments)
+  private <T> List<T> query(String sql, Sql.Mapper<T> mapper, Object... arguments)
       throws SQLException {
     return Sql.query(connection, sql, mapper, arguments);
   }

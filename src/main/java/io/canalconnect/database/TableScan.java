@@ -6,6 +6,7 @@ import io.canalconnect.change.Hashes;
 import io.canalconnect.change.TableDefinition;
 import io.canalconnect.change.TableId;
 import io.canalconnect.change.TableShape;
+import io.canalconnect.config.Sql;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.LinkedHashMap;

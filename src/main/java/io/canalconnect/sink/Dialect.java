@@ -3,13 +3,10 @@ package io.canalconnect.sink;
 import io.canalconnect.change.ColumnType;
 import io.canalconnect.change.ColumnType.Family;
 import io.canalconnect.change.Hashes;
-import java.math.BigDecimal;
+import io.canalconnect.config.Sql;
 import java.sql.Connection;
-import java.sql.PreparedStatement;
-import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.function.Function;
@@ -27,8 +24,12 @@ abstract class Dialect implements AutoCloseable {
     Dialect open() throws SQLException;
   }
 
-  interface RowReader<T> {
-    T read(ResultSet row) throws SQLException;
+  /** Each of the {@code values} is a row of the {@code columns}. */
+  record Rows(
+      TargetTable table, List<TargetTable.Column> columns, List<@Nullable Object[]> values) {
+    List<String> names() {
+      return TargetTable.names(columns);
+    }
   }
 
   final Connection connection;
@@ -70,35 +71,28 @@ abstract class Dialect implements AutoCloseable {
   abstract List<String> rename(TableName from, TableName to);
 
   /** Inserts the rows. With {@code replaces}, a row takes the place of the one that has its key. */
-  abstract void insert(
-      TargetTable table,
-      List<TargetTable.Column> columns,
-      List<@Nullable Object[]> rows,
-      boolean replaces)
-      throws SQLException;
+  abstract void insert(Rows rows, boolean replaces) throws SQLException;
 
-  abstract void delete(
-      TargetTable table, List<TargetTable.Column> key, List<@Nullable Object[]> keys)
-      throws SQLException;
+  abstract void delete(Rows keys) throws SQLException;
 
   /** Deletes one row that has exactly these values, and tells whether there was one. */
-  abstract boolean deleteOne(
-      TargetTable table, List<TargetTable.Column> columns, @Nullable Object[] values)
-      throws SQLException;
+  abstract boolean deleteOne(Rows row) throws SQLException;
 
   /** Runs a query for one row, under a lock of that name which lasts for the transaction. */
-  abstract <T> List<T> lock(String name, boolean exclusive, String sql, RowReader<T> reader)
+  abstract <T> List<T> lock(String name, boolean exclusive, String sql, Sql.Mapper<T> reader)
       throws SQLException;
 
   /**
    * Takes or gives up a lock that outlasts the commits of a target whose DDL is not transactional.
    */
-  abstract void guard(String name, boolean on) throws SQLException;
+  void guard(String name, boolean on) throws SQLException {}
 
   abstract boolean rollsBackDdl();
 
   /** What to put behind a text literal to compare it letter for letter. */
-  abstract String exactly();
+  String exactly() {
+    return "";
+  }
 
   /** A name that the target does not allow is cut and gains a hash, so that none collide. */
   final String name(String name) {
@@ -136,14 +130,18 @@ abstract class Dialect implements AutoCloseable {
             key.isEmpty() ? "" : ", PRIMARY KEY (" + quote(key) + ")");
   }
 
-  final String insertInto(TargetTable table, List<TargetTable.Column> columns) {
-    return "INSERT INTO %s (%s) ".formatted(quote(table.name()), quote(TargetTable.names(columns)));
+  final String insertInto(Rows rows) {
+    return "INSERT INTO %s (%s) ".formatted(quote(rows.table.name()), quote(rows.names()));
+  }
+
+  final String deleteFrom(Rows rows) {
+    return "DELETE FROM " + quote(rows.table.name()) + " WHERE ";
   }
 
   /** What an upsert sets: the columns outside the key, or else, to no effect, the key's. */
-  final String assignments(TargetTable table, List<TargetTable.Column> columns, String pattern) {
-    List<String> names = TargetTable.names(columns);
-    List<String> others = names.stream().filter(name -> !table.key().contains(name)).toList();
+  final String assignments(Rows rows, String pattern) {
+    List<String> names = rows.names();
+    List<String> others = names.stream().filter(name -> !rows.table.key().contains(name)).toList();
     return join(others.isEmpty() ? names : others, name -> pattern.formatted(quote(name)), ", ");
   }
 
@@ -164,40 +162,16 @@ abstract class Dialect implements AutoCloseable {
   }
 
   final int update(String sql, @Nullable Object... parameters) throws SQLException {
-    try (PreparedStatement statement = connection.prepareStatement(sql)) {
-      return bind(statement, parameters).executeUpdate();
-    }
+    return Sql.update(connection, sql, parameters);
   }
 
-  final <T> List<T> query(String sql, RowReader<T> reader, @Nullable Object... parameters)
+  final <T> List<T> query(String sql, Sql.Mapper<T> reader, @Nullable Object... parameters)
       throws SQLException {
-    try (PreparedStatement statement = connection.prepareStatement(sql);
-        ResultSet result = bind(statement, parameters).executeQuery()) {
-      List<T> rows = new ArrayList<>();
-      while (result.next()) {
-        rows.add(reader.read(result));
-      }
-      return rows;
-    }
+    return Sql.query(connection, sql, reader, parameters);
   }
 
   static <T> String join(List<T> items, Function<T, String> text, String separator) {
     return items.stream().map(text).collect(Collectors.joining(separator));
-  }
-
-  private static PreparedStatement bind(PreparedStatement statement, @Nullable Object[] parameters)
-      throws SQLException {
-    for (int i = 0; i < parameters.length; i++) {
-      // setObject searches all of a driver's codecs.
-      if (parameters[i] instanceof String text) {
-        statement.setString(i + 1, text);
-      } else if (parameters[i] instanceof BigDecimal number) {
-        statement.setBigDecimal(i + 1, number);
-      } else {
-        statement.setObject(i + 1, parameters[i]);
-      }
-    }
-    return statement;
   }
 
   @Override

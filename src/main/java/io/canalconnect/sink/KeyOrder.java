@@ -1,6 +1,7 @@
 package io.canalconnect.sink;
 
 import io.canalconnect.change.Hashes;
+import io.canalconnect.config.Sql;
 import java.sql.SQLException;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -95,37 +96,22 @@ final class KeyOrder {
 
   private List<String> newerMarks(RowLayout layout, String condition, List<String> hashes)
       throws SQLException {
-    return ledger.target.query(
-        "SELECT key_hash FROM canal_sink_keys"
-            + OF_TABLE
-            + " AND epoch > ? AND "
-            + condition.formatted(Dialect.join(hashes, hash -> "'" + hash + "'", ",")),
-        row -> row.getString(1),
-        ledger.connector,
-        layout.version.lineage(),
-        layout.epoch);
+    String list = Dialect.join(hashes, hash -> "'" + hash + "'", ",");
+    String newer = "lineage = ? AND epoch > ? AND " + condition.formatted(list);
+    return ledger.select(
+        "key_hash", "keys", newer, row -> row.getString(1), layout.version.lineage(), layout.epoch);
   }
 
   private Optional<Window> window(Version version) throws SQLException {
-    return ledger
-        .target
-        .query(
-            "SELECT since_seq, until_ms FROM canal_sink_windows" + OF_TABLE,
-            row -> new Window(row.getLong(1), row.getLong(2)),
-            ledger.connector,
-            version.lineage())
-        .stream()
-        .findFirst();
+    Sql.Mapper<Window> reader = row -> new Window(row.getLong(1), row.getLong(2));
+    List<Window> open =
+        ledger.select("since_seq, until_ms", "windows", "lineage = ?", reader, version.lineage());
+    return open.stream().findFirst();
   }
 
   private void extend(Version version, long since) throws SQLException {
-    ledger.put(
-        "windows",
-        List.of(
-            List.of(
-                version.lineage(),
-                since,
-                System.currentTimeMillis() + Math.min(settings.windowMillis, Long.MAX_VALUE / 2))));
+    long until = System.currentTimeMillis() + Math.min(settings.windowMillis, Long.MAX_VALUE / 2);
+    ledger.put("windows", List.of(List.of(version.lineage(), since, until)));
   }
 
   private static Stream<String> hashes(RowLayout.Row row) {

@@ -2,6 +2,7 @@ package io.canalconnect.sink;
 
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.ObjectMapper;
+import io.canalconnect.config.Sql;
 import java.io.UncheckedIOException;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -77,9 +78,7 @@ final class Ledger {
         "key_hash varchar(32)",
         "epoch bigint",
         "key_space varchar(32)");
-    if (target
-        .query("SELECT 1 FROM canal_sink_state WHERE connector = ?", row -> true, connector)
-        .isEmpty()) {
+    if (select("1", "state", "TRUE", row -> true).isEmpty()) {
       target.update("INSERT INTO canal_sink_state VALUES (?, ?, 0, 0, NULL)", connector, FORMAT);
     }
     target.connection.commit();
@@ -108,13 +107,8 @@ final class Ledger {
               .formatted(now.format, FORMAT));
     }
     if (now.seq != state.seq) {
-      target
-          .query(
-              "SELECT version FROM canal_sink_history WHERE connector = ? AND seq > ? ORDER BY seq",
-              row -> parse(row.getString(1), Version.class),
-              connector,
-              state.seq)
-          .forEach(this::index);
+      select("version", "history", "seq > ? ORDER BY seq", row -> row.getString(1), state.seq)
+          .forEach(json -> index(parse(json, Version.class)));
     }
     state = now;
   }
@@ -175,7 +169,18 @@ final class Ledger {
         row ->
             whole.add(
                 Stream.concat(Stream.of(connector), row.stream()).map(Object::toString).toArray()));
-    target.insert(own, own.columns(), whole, true);
+    target.insert(new Dialect.Rows(own, own.columns(), whole), true);
+  }
+
+  /** Reads this connector's rows of one of the sink's own tables. */
+  <T> List<T> select(
+      String columns, String table, String condition, Sql.Mapper<T> reader, Object... parameters)
+      throws SQLException {
+    return target.query(
+        "SELECT %s FROM %s%s WHERE connector = ? AND %s"
+            .formatted(columns, PREFIX, table, condition),
+        reader,
+        Stream.concat(Stream.of(connector), Stream.of(parameters)).toArray());
   }
 
   private void index(Version version) {

@@ -32,8 +32,7 @@ final class Lineage {
   /** Rows of one epoch keep their order within each key. It is 0 at first, and then only rises. */
   long epoch(Version version) {
     return versions.stream()
-        .filter(
-            earlier -> earlier.seq() <= version.seq() && earlier.has(Version.Effect.REPARTITIONED))
+        .filter(earlier -> earlier.seq() <= version.seq() && earlier.repartitions())
         .mapToLong(Version::seq)
         .max()
         .orElse(0);

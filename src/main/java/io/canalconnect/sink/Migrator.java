@@ -156,7 +156,7 @@ final class Migrator {
 
   private void finish(Version version) throws SQLException {
     ledger.append(version);
-    if (version.has(Version.Effect.REPARTITIONED)) {
+    if (version.repartitions()) {
       new KeyOrder(settings, ledger).open(version);
     }
   }

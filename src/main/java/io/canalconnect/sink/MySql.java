@@ -6,17 +6,21 @@ import io.canalconnect.change.SqlText;
 import io.canalconnect.config.InvalidSetting;
 import io.canalconnect.config.JdbcSettings;
 import io.canalconnect.config.Settings;
+import io.canalconnect.config.Sql;
 import java.math.BigDecimal;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HexFormat;
+import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Properties;
+import java.util.stream.Collector;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.mariadb.jdbc.Configuration;
 import org.mariadb.jdbc.Driver;
@@ -27,6 +31,7 @@ final class MySql extends Dialect {
   private static final int STATEMENT_SIZE = 1 << 19;
 
   private static final int STATEMENT_ROWS = 1000;
+  private static final int STATEMENT_PARAMETERS = 30_000;
   private static final String IN_TABLE = " WHERE TABLE_SCHEMA = ? AND TABLE_NAME = ? ";
   private static final String LOCK = "SHA1(CONCAT('canal sink ', DATABASE(), ?))";
 
@@ -206,59 +211,35 @@ final class MySql extends Dialect {
   }
 
   @Override
-  void insert(
-      TargetTable table,
-      List<TargetTable.Column> columns,
-      List<@Nullable Object[]> rows,
-      boolean replaces)
-      throws SQLException {
-    forRows(
-        insertInto(table, columns) + "VALUES ",
-        "(" + join(columns, column -> "?", ",") + ")",
-        ",",
-        replaces
-            ? " ON DUPLICATE KEY UPDATE " + assignments(table, columns, "%1$s = VALUES(%1$s)")
-            : "",
-        columns,
-        rows);
+  void insert(Rows rows, boolean replaces) throws SQLException {
+    String tail =
+        replaces ? " ON DUPLICATE KEY UPDATE " + assignments(rows, "%1$s = VALUES(%1$s)") : "";
+    String part = "(" + join(rows.columns(), column -> "?", ",") + ")";
+    forRows(rows, part, Collectors.joining(",", insertInto(rows) + "VALUES ", tail));
   }
 
   @Override
-  void delete(TargetTable table, List<TargetTable.Column> key, List<@Nullable Object[]> keys)
-      throws SQLException {
-    forRows(
-        "DELETE FROM " + quote(table.name()) + " WHERE ",
-        join(key, column -> quote(column.name()) + " = ?", " AND "),
-        " OR ",
-        "",
-        key,
-        keys);
+  void delete(Rows keys) throws SQLException {
+    String part = join(keys.names(), name -> quote(name) + " = ?", " AND ");
+    forRows(keys, part, Collectors.joining(" OR ", deleteFrom(keys), ""));
   }
 
   @Override
-  boolean deleteOne(TargetTable table, List<TargetTable.Column> columns, @Nullable Object[] values)
-      throws SQLException {
+  boolean deleteOne(Rows row) throws SQLException {
     String match =
         join(
-            columns,
+            row.columns(),
             column ->
                 quote(column.name())
                     + (column.type().family() == Family.JSON
                         ? " <=> CAST(? AS JSON)"
                         : column.exact() ? " <=> ?" : " <=> CONVERT(? USING utf8mb4)" + exactly()),
             " AND ");
-    return forRows(
-            "DELETE FROM " + quote(table.name()) + " WHERE ",
-            match,
-            "",
-            " LIMIT 1",
-            columns,
-            Collections.singletonList(values))
-        > 0;
+    return forRows(row, match, Collectors.joining("", deleteFrom(row), " LIMIT 1")) > 0;
   }
 
   @Override
-  <T> List<T> lock(String name, boolean exclusive, String sql, RowReader<T> reader)
+  <T> List<T> lock(String name, boolean exclusive, String sql, Sql.Mapper<T> reader)
       throws SQLException {
     return query(sql + (exclusive ? " FOR UPDATE" : " LOCK IN SHARE MODE"), reader, name);
   }
@@ -304,35 +285,24 @@ final class MySql extends Dialect {
   }
 
   /** Runs statements that repeat {@code part} for each row. */
-  private int forRows(
-      String head,
-      String part,
-      String separator,
-      String tail,
-      List<TargetTable.Column> columns,
-      List<@Nullable Object[]> rows)
+  private int forRows(Rows rows, String part, Collector<CharSequence, ?, String> statement)
       throws SQLException {
+    int most = Math.min(STATEMENT_ROWS, 1 + STATEMENT_PARAMETERS / (1 + rows.columns().size()));
     int changed = 0;
-    for (int next = 0; next < rows.size(); ) {
+    for (Iterator<@Nullable Object[]> next = rows.values().iterator(); next.hasNext(); ) {
       List<@Nullable Object> parameters = new ArrayList<>();
       int count = 0;
-      for (long size = 0;
-          next < rows.size()
-              && size < STATEMENT_SIZE
-              && count < STATEMENT_ROWS
-              && parameters.size() < 30_000;
-          count++) {
-        @Nullable Object[] row = rows.get(next++);
+      for (long size = 0; next.hasNext() && size < STATEMENT_SIZE && count < most; count++) {
+        @Nullable Object[] row = next.next();
         for (int i = 0; i < row.length; i++) {
           Object value = row[i];
           size += value instanceof byte[] bytes ? bytes.length : String.valueOf(value).length();
-          parameters.add(value == null ? null : parameter(value, columns.get(i).type()));
+          parameters.add(value == null ? null : parameter(value, rows.columns().get(i).type()));
         }
       }
       changed +=
           update(
-              head + String.join(separator, Collections.nCopies(count, part)) + tail,
-              parameters.toArray());
+              Collections.nCopies(count, part).stream().collect(statement), parameters.toArray());
     }
     return changed;
   }

@@ -8,6 +8,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.stream.Stream;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.connect.sink.SinkRecord;
 import org.jspecify.annotations.Nullable;
@@ -37,21 +38,20 @@ final class Offsets {
 
   /** Also keeps out a task that has lost these partitions without knowing it. */
   void lock(Collection<TopicPartition> partitions) throws SQLException {
-    List<Object> parameters = new ArrayList<>(List.of(ledger.connector));
-    partitions.forEach(
-        partition -> parameters.addAll(List.of(partition.topic(), partition.partition())));
+    String any =
+        String.join(" OR ", Collections.nCopies(partitions.size(), "topic = ? AND part = ?"));
     ledger
-        .target
-        .query(
-            "SELECT topic, part, last_offset, last_time, lineage FROM canal_sink_offsets WHERE connector = ? AND ("
-                + String.join(
-                    " OR ", Collections.nCopies(partitions.size(), "topic = ? AND part = ?"))
-                + ") FOR UPDATE",
+        .select(
+            "topic, part, last_offset, last_time, lineage",
+            "offsets",
+            "(" + any + ") FOR UPDATE",
             row ->
                 Map.entry(
                     new TopicPartition(row.getString(1), row.getInt(2)),
                     new Mark(row.getLong(3), row.getLong(4), row.getLong(5))),
-            parameters.toArray())
+            partitions.stream()
+                .<Object>flatMap(at -> Stream.of(at.topic(), at.partition()))
+                .toArray())
         .forEach(entry -> stored.put(entry.getKey(), entry.getValue()));
   }
 
@@ -85,12 +85,7 @@ final class Offsets {
   /** A number that changes whenever a task writes rows of the table. */
   long progress(long lineage) throws SQLException {
     return ledger
-        .target
-        .query(
-            "SELECT SUM(last_offset + 1) FROM canal_sink_offsets WHERE connector = ? AND lineage = ?",
-            row -> row.getLong(1),
-            ledger.connector,
-            lineage)
+        .select("SUM(last_offset + 1)", "offsets", "lineage = ?", row -> row.getLong(1), lineage)
         .get(0);
   }
 

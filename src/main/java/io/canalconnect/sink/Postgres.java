@@ -3,6 +3,7 @@ package io.canalconnect.sink;
 import io.canalconnect.change.ColumnType;
 import io.canalconnect.change.ColumnType.Family;
 import io.canalconnect.config.InvalidSetting;
+import io.canalconnect.config.Sql;
 import java.nio.charset.StandardCharsets;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -155,36 +156,25 @@ final class Postgres extends Dialect {
   }
 
   @Override
-  void insert(
-      TargetTable table,
-      List<TargetTable.Column> columns,
-      List<@Nullable Object[]> rows,
-      boolean replaces)
-      throws SQLException {
+  void insert(Rows rows, boolean replaces) throws SQLException {
     String conflict =
         " ON CONFLICT (%s) DO UPDATE SET %s"
-            .formatted(quote(table.key()), assignments(table, columns, "%1$s = excluded.%1$s"));
-    forRows(
-        insertInto(table, columns) + unnest(columns) + (replaces ? conflict : ""), columns, rows);
+            .formatted(quote(rows.table().key()), assignments(rows, "%1$s = excluded.%1$s"));
+    forRows(rows, insertInto(rows) + unnest(rows) + (replaces ? conflict : ""));
   }
 
   @Override
-  void delete(TargetTable table, List<TargetTable.Column> key, List<@Nullable Object[]> keys)
-      throws SQLException {
-    forRows(
-        "DELETE FROM %s WHERE (%s) IN (%s)"
-            .formatted(quote(table.name()), quote(TargetTable.names(key)), unnest(key)),
-        key,
-        keys);
+  void delete(Rows keys) throws SQLException {
+    forRows(keys, deleteFrom(keys) + "(" + quote(keys.names()) + ") IN (" + unnest(keys) + ")");
   }
 
   @Override
-  boolean deleteOne(TargetTable table, List<TargetTable.Column> columns, @Nullable Object[] values)
-      throws SQLException {
+  boolean deleteOne(Rows row) throws SQLException {
+    @Nullable Object[] values = row.values().get(0);
     List<String> match = new ArrayList<>();
     List<Object> parameters = new ArrayList<>();
     for (int i = 0; i < values.length; i++) {
-      TargetTable.Column column = columns.get(i);
+      TargetTable.Column column = row.columns().get(i);
       Object value = values[i];
       match.add(
           quote(column.name())
@@ -199,14 +189,14 @@ final class Postgres extends Dialect {
     }
     return update(
             "DELETE FROM %1$s WHERE (tableoid, ctid) = (SELECT tableoid, ctid FROM %1$s WHERE %2$s LIMIT 1)"
-                .formatted(quote(table.name()), String.join(" AND ", match)),
+                .formatted(quote(row.table().name()), String.join(" AND ", match)),
             parameters.toArray())
         > 0;
   }
 
   /** Row locks would let a stream of readers starve a writer. */
   @Override
-  <T> List<T> lock(String name, boolean exclusive, String sql, RowReader<T> reader)
+  <T> List<T> lock(String name, boolean exclusive, String sql, Sql.Mapper<T> reader)
       throws SQLException {
     query(
         "SELECT pg_advisory_xact_lock"
@@ -218,26 +208,18 @@ final class Postgres extends Dialect {
   }
 
   @Override
-  void guard(String name, boolean on) {}
-
-  @Override
   boolean rollsBackDdl() {
     return true;
   }
 
-  @Override
-  String exactly() {
-    return "";
-  }
-
   /** One array for each column carries any number of rows in one statement. */
-  private void forRows(String sql, List<TargetTable.Column> columns, List<@Nullable Object[]> rows)
-      throws SQLException {
+  private void forRows(Rows rows, String sql) throws SQLException {
+    List<TargetTable.Column> columns = rows.columns();
     Object[] arrays = new Object[columns.size()];
     for (int i = 0; i < arrays.length; i++) {
-      @Nullable String[] texts = new String[rows.size()];
+      @Nullable String[] texts = new String[rows.values().size()];
       for (int row = 0; row < texts.length; row++) {
-        Object value = rows.get(row)[i];
+        Object value = rows.values().get(row)[i];
         String text = value == null ? null : text(value, columns.get(i).type());
         if (text != null && text.indexOf(0) >= 0) {
           // The server's own error would not name the column.
@@ -247,14 +229,14 @@ final class Postgres extends Dialect {
       }
       arrays[i] = connection.createArrayOf("text", texts);
     }
-    if (!rows.isEmpty()) {
+    if (!rows.values().isEmpty()) {
       update(sql, arrays);
     }
   }
 
-  private static String unnest(List<TargetTable.Column> columns) {
+  private static String unnest(Rows rows) {
     return "SELECT * FROM unnest("
-        + join(columns, column -> "?::text[]::" + column.cast() + "[]", ", ")
+        + join(rows.columns(), column -> "?::text[]::" + column.cast() + "[]", ", ")
         + ")";
   }
 

@@ -51,7 +51,7 @@ final class RowKeys {
             .toList();
     List<Integer> numbers =
         places.keySet().stream().filter(number -> target.contains(places.get(number))).toList();
-    boolean late = later.stream().anyMatch(each -> each.has(Version.Effect.REPARTITIONED));
+    boolean late = later.stream().anyMatch(Version::repartitions);
     // A key that only the target has, such as a serial number, identifies nothing.
     space = numbers.isEmpty() && (!late || table.key().isEmpty()) ? "" : name(numbers);
     Set<List<Integer>> keys =

@@ -4,6 +4,7 @@ import io.canalconnect.change.ColumnType;
 import io.canalconnect.change.TypeRanges;
 import java.time.DateTimeException;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -12,7 +13,6 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Function;
 import java.util.function.UnaryOperator;
-import java.util.stream.Collectors;
 import org.apache.kafka.connect.data.Field;
 import org.apache.kafka.connect.data.Schema;
 import org.apache.kafka.connect.data.Struct;
@@ -54,13 +54,12 @@ final class RowLayout {
   /** The first later version that moved the keys; with one, these rows are late. */
   final @Nullable Version barrier;
 
-  final List<TargetTable.Column> columns = new ArrayList<>();
-
   final RowKeys keys;
 
   /** Whether the rows replace and delete by the target's key. */
   final boolean upserts;
 
+  private final List<TargetTable.Column> columns = new ArrayList<>();
   private final List<Cell> cells = new ArrayList<>();
   private final List<Version> later;
   private final boolean appends;
@@ -85,32 +84,23 @@ final class RowLayout {
     this.appends = appends;
     later = List.copyOf(lineage.after(version));
     epoch = lineage.epoch(version);
-    barrier =
-        later.stream()
-            .filter(each -> each.has(Version.Effect.REPARTITIONED))
-            .findFirst()
-            .orElse(null);
+    barrier = later.stream().filter(Version::repartitions).findFirst().orElse(null);
     Map<String, TargetTable.Column> actual = table.byName();
     Map<Integer, Integer> places = new TreeMap<>();
-
     for (Version.Column now : lineage.columns) {
       TargetTable.Column column = now.target() == null ? null : actual.get(now.target());
-      Version.Column then = version.column(now.number()).orElse(null);
-      Cell cell =
-          column == null
-              ? null
-              : then == null
-                  ? fill(now.number(), column)
-                  : then.field() == null ? null : field(then, column, keySchema, valueSchema);
-      if (column == null && now.target() != null && now.field() != null) {
+      if (column != null) {
+        Version.Column then = version.column(now.number()).orElse(null);
+        Cell cell =
+            then == null ? fill(now.number(), column) : field(then, column, keySchema, valueSchema);
+        if (cell != null) {
+          places.put(now.number(), columns.size());
+          add(column, cell);
+        }
+      } else if (now.target() != null && now.field() != null) {
         throw new ConnectException(
             "Table %s lacks its column %s. Add it by hand, then restart the task."
                 .formatted(table.name(), now.target()));
-      }
-      if (column != null && cell != null) {
-        places.put(now.number(), columns.size());
-
-        add(column, cell);
       }
     }
     addStrangers(valueSchema, actual);
@@ -167,8 +157,13 @@ final class RowLayout {
     return new Row(this, (removes || tombstone) && !appends, values);
   }
 
-  List<TargetTable.Column> columns(List<Integer> places) {
-    return places.stream().map(columns::get).toList();
+  Dialect.Rows rows(List<@Nullable Object[]> values) {
+    return new Dialect.Rows(table, columns, values);
+  }
+
+  /** For values of only the columns at these places. */
+  Dialect.Rows rows(List<Integer> places, List<@Nullable Object[]> values) {
+    return new Dialect.Rows(table, places.stream().map(columns::get).toList(), values);
   }
 
   private void add(TargetTable.Column column, Cell cell) {
@@ -177,12 +172,13 @@ final class RowLayout {
   }
 
   private TargetTable.Column required(Map<String, TargetTable.Column> actual, String name) {
-    return Optional.ofNullable(actual.get(name))
-        .orElseThrow(
-            () ->
-                new ConnectException(
-                    "Table %s lacks a column %s, which rows of %s need. Add it by hand, then restart the task."
-                        .formatted(table.name(), name, version.source())));
+    TargetTable.Column column = actual.get(name);
+    if (column == null) {
+      throw new ConnectException(
+          "Table %s lacks a column %s, which rows of %s need. Add it by hand, then restart the task."
+              .formatted(table.name(), name, version.source()));
+    }
+    return column;
   }
 
   /** Null if the rows do not carry the column. */
@@ -193,7 +189,7 @@ final class RowLayout {
       @Nullable Schema valueSchema) {
     boolean inValue = valueSchema != null && valueSchema.field(then.field()) != null;
     Schema schema = inValue ? valueSchema : keySchema;
-    Field field = schema == null ? null : schema.field(then.field());
+    Field field = schema == null || then.field() == null ? null : schema.field(then.field());
     if (field == null) {
       return null;
     }
@@ -222,20 +218,14 @@ final class RowLayout {
 
   private static UnaryOperator<@Nullable Object> forward(
       Version.Column first, List<Version> versions, TargetTable.Column column, boolean inKey) {
+    List<Version.Column> stages =
+        versions.stream().flatMap(each -> each.column(first.number()).stream()).toList();
     List<ColumnType> types = new ArrayList<>(List.of(first.type()));
-    versions.forEach(
-        each ->
-            each.column(first.number())
-                .filter(Version.Column::converts)
-                .ifPresent(changed -> types.add(changed.type())));
+    stages.stream().filter(Version.Column::converts).forEach(stage -> types.add(stage.type()));
     boolean tightened =
         !column.nullable()
-            && versions.stream()
-                .anyMatch(
-                    each ->
-                        each.column(first.number())
-                            .filter(now -> first.nullable() && !now.nullable())
-                            .isPresent());
+            && first.nullable()
+            && !stages.stream().allMatch(Version.Column::nullable);
     Object forNull = tightened ? Conversion.implicit(types.get(types.size() - 1)) : null;
     return given -> {
       Object value = given;
@@ -255,13 +245,10 @@ final class RowLayout {
 
   /** Fields that the history does not list come from settings that changed at the source. */
   private void addStrangers(@Nullable Schema valueSchema, Map<String, TargetTable.Column> actual) {
-    Set<String> known =
-        version.columns().stream()
-            .map(Version.Column::field)
-            .filter(Objects::nonNull)
-            .collect(Collectors.toSet());
+    Set<@Nullable String> known = new HashSet<>(version.extraFields());
+    version.columns().forEach(column -> known.add(column.field()));
     for (Field field : valueSchema == null ? List.<Field>of() : valueSchema.fields()) {
-      if (!known.contains(field.name()) && !version.extraFields().contains(field.name())) {
+      if (!known.contains(field.name())) {
         TargetTable.Column column = required(actual, field.name());
         Function<Object, Object> reader = Values.reader(field.schema(), column.type());
         add(

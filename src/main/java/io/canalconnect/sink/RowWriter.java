@@ -2,6 +2,7 @@ package io.canalconnect.sink;
 
 import java.sql.SQLException;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -60,9 +61,9 @@ final class RowWriter {
         upserts.computeIfAbsent(row.layout(), layout -> new ArrayList<>()).add(row.values());
       }
     }
-    target.delete(any.table, any.columns(any.keys.target), deletes);
+    target.delete(any.rows(any.keys.target, deletes));
     for (Map.Entry<RowLayout, List<@Nullable Object[]>> group : upserts.entrySet()) {
-      target.insert(any.table, group.getKey().columns, group.getValue(), true);
+      target.insert(group.getKey().rows(group.getValue()), true);
     }
   }
 
@@ -81,7 +82,8 @@ final class RowWriter {
       if (row.removes() || repeatable) {
         List<Integer> match = layout.keys.match;
         missed |=
-            !target.deleteOne(layout.table, layout.columns(match), row.at(match)) && !repeatable;
+            !target.deleteOne(layout.rows(match, Collections.singletonList(row.at(match))))
+                && !repeatable;
       }
       if (!row.removes()) {
         inserts.add(row.values());
@@ -90,7 +92,7 @@ final class RowWriter {
           || i + 1 == rows.size()
           || rows.get(i + 1).removes()
           || !rows.get(i + 1).layout().equals(layout)) {
-        target.insert(layout.table, layout.columns, inserts, false);
+        target.insert(layout.rows(inserts), false);
         inserts.clear();
       }
     }

@@ -87,6 +87,10 @@ record Version(
     return effects.contains(effect);
   }
 
+  boolean repartitions() {
+    return has(Effect.REPARTITIONED);
+  }
+
   Optional<Column> column(int number) {
     return columns.stream().filter(column -> column.number == number).findFirst();
   }
