@@ -23,7 +23,7 @@ enum Fault {
       4, (rig, random) -> rig.killAndResume(rig.plainWorker, rig.exactWorker, rig.canal)),
   CUT_DATABASE_LINK(4, (rig, random) -> rig.breakDatabaseLink(rig.toDatabase::cut)),
   KILL_DATABASE(4, (rig, random) -> rig.breakDatabaseLink(rig.database::killAndResume)),
-  KILL_BROKER(4, (rig, random) -> rig.broker.killAndResume());
+  KILL_BROKER(4, (rig, random) -> rig.killAndResumeBroker());
 
   private final int share;
 

@@ -19,6 +19,8 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.stream.Stream;
+import org.apache.kafka.clients.admin.ListTransactionsOptions;
+import org.apache.kafka.clients.admin.TransactionState;
 
 /**
  * The servers of one run. Each lane is a destination of the one Canal, and both of Canal's links
@@ -116,6 +118,29 @@ final class Rig implements AutoCloseable {
         .map(server -> CompletableFuture.runAsync(server::resume, OWN_THREAD))
         .toList()
         .forEach(CompletableFuture::join);
+  }
+
+  /**
+   * A lone Kafka 4.4.0 broker that restarts in the midst of a commit can finish it without writing
+   * its markers, and the offsets topic then hangs. So the kill finds transactions open, but none
+   * ending.
+   */
+  void killAndResumeBroker() {
+    ListTransactionsOptions ending =
+        new ListTransactionsOptions()
+            .filterStates(List.of(TransactionState.PREPARE_COMMIT, TransactionState.PREPARE_ABORT));
+    exactWorker.whileFrozen(
+        () -> {
+          // A request that is already on its way must reach the broker first.
+          Unchecked.run(() -> Thread.sleep(1_000));
+          Wait.until(
+              "transactions to end",
+              () ->
+                  Unchecked.get(() -> broker.admin().listTransactions(ending).all().get())
+                      .isEmpty());
+          broker.kill();
+        });
+    broker.resume();
   }
 
   void note(String intervention) {

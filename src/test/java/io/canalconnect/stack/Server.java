@@ -83,6 +83,20 @@ public abstract class Server implements AutoCloseable {
     Wait.until(directory.getFileName() + " to stop", () -> !isRunning());
   }
 
+  /** Runs the action while the server is under kill -STOP. */
+  public final void whileFrozen(Runnable action) {
+    signal("STOP");
+    try {
+      action.run();
+    } finally {
+      signal("CONT");
+    }
+  }
+
+  private void signal(String name) {
+    Cache.run(List.of("sh", "-c", "kill -" + name + " " + process.pid()));
+  }
+
   public final void killAndResume() {
     kill();
     resume();
