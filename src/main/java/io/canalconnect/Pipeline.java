@@ -9,6 +9,7 @@ import io.canalconnect.delivery.Delivery;
 import io.canalconnect.delivery.Journal;
 import io.canalconnect.delivery.Offset;
 import io.canalconnect.delivery.OffsetStore;
+import io.canalconnect.format.Format;
 import io.canalconnect.monitor.DestinationMetrics;
 import io.canalconnect.monitor.StallWatch;
 import io.canalconnect.schema.SchemaTracker;
@@ -61,7 +62,9 @@ final class Pipeline implements AutoCloseable {
     unsafe = config.unsafe();
     watch = new StallWatch(config.name(), config.database());
     metrics = new DestinationMetrics(watch, session::isConnected, session::reconnects);
-    Capture capture = new Capture(tracker, config.format(), unsafe, prepared, snapshot, metrics);
+    Format format = config.format().newFormat(journal);
+    Capture capture =
+        new Capture(tracker, config.format(), format, unsafe, prepared, snapshot, metrics);
     delivery = new Delivery(store, stored, journal, capture, wholeTransactions);
     metrics.open(connector, config.name());
   }

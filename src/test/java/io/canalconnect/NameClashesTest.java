@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.canalconnect.change.ColumnType;
+import io.canalconnect.change.MemoryState;
 import io.canalconnect.change.Position;
 import io.canalconnect.change.Row;
 import io.canalconnect.change.TableId;
@@ -15,28 +16,59 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class NameClashesTest {
+  private final MemoryState state = new MemoryState();
+
   @Test
   void topicsThatKafkaCannotTellApartStopTheTask() {
     Format format = format(Map.of());
     topic(format, "shop", "eu_orders", "id");
     assertThat(topic(format, "shop", "eu_orders", "code")).isEqualTo("p.shop.eu_orders");
-    assertThatThrownBy(() -> topic(format, "shop_eu", "orders", "id"))
+    Format restarted = format(Map.of());
+    assertThatThrownBy(() -> topic(restarted, "shop_eu", "orders", "id"))
         .hasMessageContainingAll("p.shop_eu.orders", "p.shop.eu_orders", "table.routes");
   }
 
-  @Test
-  void tablesShareATopicOnlyByChoice() {
-    Format plain = format(Map.of());
-    topic(plain, "a.b", "c", "id");
-    assertThatThrownBy(() -> topic(plain, "a", "b.c", "id")).hasMessageContaining("collides");
+  @ParameterizedTest
+  @CsvSource({
+    "'', a.b, c, a, b.c",
+    "${table}, a, t, b, t",
+    "${database}, a, t, a, u",
+    "all, a, t, b, u"
+  })
+  void tablesShareATopicOnlyIfTheirKeysTellThemApart(
+      String template, String database, String table, String otherDatabase, String other) {
+    Map<String, String> settings = new HashMap<>(Map.of("topic.template", template));
+    String topic = topic(format(settings), database, table, "id");
+    assertThatThrownBy(() -> topic(format(settings), otherDatabase, other, "id"))
+        .hasMessageContainingAll("would share topic " + topic, "`" + table + "`", "table.routes");
 
+    String name = otherDatabase + "." + other;
+    settings.put("table.routes", name + ":" + name);
+    assertThat(topic(format(settings), otherDatabase, other, "id")).isEqualTo(topic);
+    assertThat(topic(format(settings), database, table, "id")).isEqualTo(topic);
+  }
+
+  @Test
+  void routesAndCanalsRulesMergeTables() {
     for (Map<String, String> choice :
-        List.of(Map.of("table.routes", ".*:all.t"), Map.of("topic.template", "${table}"))) {
+        List.of(
+            Map.of("table.routes", ".*:all.t"),
+            Map.of("record.format", "canal-json", "canal.mq.topic", "all"))) {
       Format format = format(choice);
       assertThat(topic(format, "a", "t", "id")).isEqualTo(topic(format, "b", "t", "id"));
     }
+  }
+
+  @Test
+  void storedClaimsStillOpen() {
+    state.put("topic/p_a_t", "p.a.t `a`.`t`");
+    assertThat(topic(format(Map.of()), "a", "t", "id")).isEqualTo("p.a.t");
+    Format underscores = format(Map.of("topic.template", "p_${database}_${table}"));
+    assertThatThrownBy(() -> topic(underscores, "a", "t", "id")).hasMessageContaining("collides");
   }
 
   @Test
@@ -52,7 +84,8 @@ class NameClashesTest {
         .hasMessageContainingAll("shop.t", "message.key.columns");
   }
 
-  private static Format format(Map<String, String> more) {
+  /** As after a start of the task. */
+  private Format format(Map<String, String> more) {
     Map<String, String> settings = new HashMap<>(more);
     settings.putAll(
         Map.of(
@@ -64,7 +97,7 @@ class NameClashesTest {
             "UTC",
             "topic.prefix",
             "p"));
-    return new SourceConfig(settings).destination("d").format().newFormat();
+    return new SourceConfig(settings).destination("d").format().newFormat(state);
   }
 
   /** Where a row of a table with this key column goes. */

@@ -45,6 +45,7 @@ public final class Capture implements Publisher {
   public Capture(
       SchemaTracker tracker,
       FormatSettings settings,
+      Format format,
       UnsafePolicy unsafe,
       PreparedTransactions transactions,
       Snapshot snapshot,
@@ -54,7 +55,7 @@ public final class Capture implements Publisher {
     this.snapshot = snapshot;
     this.publishesUpdates = settings.publishesUpdates();
     this.tracker = tracker;
-    this.format = settings.newFormat();
+    this.format = format;
     this.publishesRows = settings.publishesRows();
     this.unsafe = unsafe;
     snapshotTarget = new SnapshotTarget(snapshot, tracker, format);

@@ -7,6 +7,7 @@ import static org.apache.kafka.common.config.ConfigDef.Type.BOOLEAN;
 import static org.apache.kafka.common.config.ConfigDef.Type.PASSWORD;
 import static org.apache.kafka.common.config.ConfigDef.Type.STRING;
 
+import io.canalconnect.change.StoredState;
 import io.canalconnect.config.InvalidSetting;
 import io.canalconnect.config.Selection;
 import io.canalconnect.config.Settings;
@@ -102,7 +103,7 @@ public final class FormatSettings {
             STRING,
             "mysql",
             LOW,
-            "The connector that the `debezium` format names in its source block: `mysql` or `mariadb`.")
+            "The connector that the debezium format names in its source block: `mysql` or `mariadb`.")
         .define(
             KeyColumns.SETTING,
             STRING,
@@ -195,7 +196,12 @@ public final class FormatSettings {
     refuseMisfits(settings, routing);
   }
 
-  public Format newFormat() {
+  /** The format, which notes in {@code state} the topics that its tables have taken. */
+  public Format newFormat(StoredState state) {
+    return new TopicGuard(newFormat(), topics, state);
+  }
+
+  Format newFormat() {
     return switch (format) {
       case ROW -> new RowFormat(this);
       case DEBEZIUM -> new DebeziumFormat(this);
@@ -252,6 +258,9 @@ public final class FormatSettings {
     }
     if (format != RecordFormat.DEBEZIUM && bigints != DebeziumTypes.UnsignedMode.PRECISE) {
       throw new InvalidSetting(BIGINTS, "it needs " + FORMAT + " debezium.");
+    }
+    if (format != RecordFormat.DEBEZIUM && debeziumConnector != DebeziumFormat.Connector.MYSQL) {
+      throw new InvalidSetting(DEBEZIUM_CONNECTOR, "it needs " + FORMAT + " debezium.");
     }
     if (routing.isPresent() && tombstones) {
       throw new InvalidSetting(

@@ -22,6 +22,11 @@ final class Names {
     return hashed(legal, name);
   }
 
+  /** Kafka refuses a topic whose name differs from another's only in '.' and '_'. */
+  static String asKafkaCompares(String topic) {
+    return topic.replace('.', '_');
+  }
+
   /** A topic's name that only {@code name} leads to. */
   static String hashed(String legal, String name) {
     return withHash(

@@ -89,7 +89,6 @@ final class TableLayout {
       TableVersion version, FormatSettings settings, Types keyTypes, @Nullable Types valueTypes) {
     this.version = version;
     this.settings = settings;
-    settings.topics.claim(version.shape().table());
     TableShape shape = version.shape();
     target = settings.topics.of(shape.table());
     int width = shape.columns().size();

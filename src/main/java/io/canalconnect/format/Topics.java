@@ -5,7 +5,6 @@ import static org.apache.kafka.common.config.ConfigDef.Importance.LOW;
 import static org.apache.kafka.common.config.ConfigDef.Importance.MEDIUM;
 import static org.apache.kafka.common.config.ConfigDef.Type.STRING;
 
-import io.canalconnect.change.BoundedCache;
 import io.canalconnect.change.TableId;
 import io.canalconnect.config.InvalidSetting;
 import io.canalconnect.config.NamePattern;
@@ -13,22 +12,20 @@ import io.canalconnect.config.Settings;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
-import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.apache.kafka.common.config.ConfigDef;
-import org.apache.kafka.connect.errors.ConnectException;
 import org.jspecify.annotations.Nullable;
 
 /** Where one destination's records go. */
 final class Topics {
   private static final String PREFIX = "topic.prefix";
-  private static final String TEMPLATE = "topic.template";
+  static final String TEMPLATE = "topic.template";
   private static final String HISTORY = "schema.history.topic";
   private static final String HEARTBEAT = "heartbeat.topic";
-  private static final String ROUTES = "table.routes";
+  static final String ROUTES = "table.routes";
   private static final String DEFAULT_TEMPLATE = "${prefix}.${database}.${table}";
   private static final Pattern VARIABLE = Pattern.compile("\\$\\{([^}]*)}");
   private static final Pattern ROUTE = Pattern.compile("(.+):\\s*([^.:]+)\\.([^:]+)");
@@ -54,9 +51,6 @@ final class Topics {
   /** The history's and the heartbeat's topics, which no table may have. */
   private final Set<String> reserved = new HashSet<>();
 
-  /** Who has each topic, by its name as Kafka compares it. */
-  private final Map<String, Target> claims = new BoundedCache<>();
-
   static void define(ConfigDef definition) {
     definition
         .define(PREFIX, STRING, "", HIGH, "Required. The start of every topic's name.")
@@ -67,7 +61,7 @@ final class Topics {
             MEDIUM,
             "A table's topic, from `${prefix}`, `${destination}`, `${database}` and `${table}`. Empty means `"
                 + DEFAULT_TEMPLATE
-                + "`. With several destinations it must be set, and merges them unless it has `${destination}`.")
+                + "`. With several destinations it must be set, and merges them unless it has `${destination}`. Other tables share a topic only through `table.routes`.")
         .define(
             HISTORY,
             STRING,
@@ -110,12 +104,17 @@ final class Topics {
     }
     template = settings.text(TEMPLATE).isEmpty() ? DEFAULT_TEMPLATE : settings.text(TEMPLATE);
     fill(TEMPLATE, template, new TableId("", ""));
-    mergesDestinations = severalDestinations && !uses("destination");
+    mergesDestinations =
+        severalDestinations
+            && VARIABLE
+                .matcher(template)
+                .results()
+                .noneMatch(found -> found.group(1).strip().equalsIgnoreCase("destination"));
     history = fill(HISTORY, settings.required(HISTORY, "Remove it to get the default."), null);
     heartbeat =
         fill(HEARTBEAT, settings.required(HEARTBEAT, "Remove it to get the default."), null);
-    reserved.add(folded(history));
-    if (!reserved.add(folded(heartbeat))) {
+    reserved.add(Names.asKafkaCompares(history));
+    if (!reserved.add(Names.asKafkaCompares(heartbeat))) {
       throw new InvalidSetting(HEARTBEAT, "it must differ from " + HISTORY + ".");
     }
     routes = settings.items(ROUTES).stream().map(Topics::route).toList();
@@ -141,36 +140,9 @@ final class Topics {
     return qualifier + name;
   }
 
-  /**
-   * Stops before two tables meet in one topic by accident, or in two that Kafka cannot tell apart:
-   * it refuses to create the second, and Connect then waits for ever.
-   */
-  void claim(TableId table) {
-    Target target = of(table);
-    Target other = claims.putIfAbsent(folded(target.topic), target);
-    if (other == null || other.table.equals(target.table)) {
-      return;
-    }
-    boolean meantForOneTable =
-        uses("database")
-            && uses("table")
-            && target.topic.equals(fill(TEMPLATE, template, target.table));
-    if (meantForOneTable || !other.topic.equals(target.topic)) {
-      throw new ConnectException(
-          "Topic %s of table %s collides with topic %s of table %s; Kafka takes '.' and '_' for the same. Give %s another name in %s, or exclude it, before you restart the task. Canal still holds the change."
-              .formatted(target.topic, table, other.topic, other.table, table, ROUTES));
-    }
-  }
-
-  private static String folded(String topic) {
-    return topic.replace('.', '_');
-  }
-
-  private boolean uses(String variable) {
-    return VARIABLE
-        .matcher(template)
-        .results()
-        .anyMatch(found -> found.group(1).strip().equalsIgnoreCase(variable));
+  /** Canal's rules mix tables in a topic, and its consumers expect that. */
+  boolean isRoutedAsInCanal(TableId table) {
+    return canalRouting != null && canalRouting.topic(table) != null;
   }
 
   private String fill(String key, String text, @Nullable TableId table) {
@@ -188,7 +160,9 @@ final class Topics {
                 .matcher(text)
                 .replaceAll(
                     variable -> Matcher.quoteReplacement(value(key, variable.group(1), table))));
-    return table != null && reserved.contains(folded(topic)) ? Names.hashed(topic, topic) : topic;
+    return table != null && reserved.contains(Names.asKafkaCompares(topic))
+        ? Names.hashed(topic, topic)
+        : topic;
   }
 
   private String value(String key, String variable, @Nullable TableId table) {

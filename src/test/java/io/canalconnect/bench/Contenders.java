@@ -67,6 +67,8 @@ record Contenders(Rig rig) {
                     name,
                     "topic.template",
                     topic.topic(),
+                    "table.routes",
+                    backlog.workload().tables().equals("t") ? "" : ".*:all.t",
                     "table.include.list",
                     backlog.tables()),
                 settings));

@@ -70,8 +70,10 @@ class NamesIT {
     try (Pipeline pipeline = Stack.pipeline("collide").start()) {
       String eu = pipeline.name() + "_eu";
       pipeline.sql(
-          "CREATE TABLE eu_orders (id INT PRIMARY KEY)",
-          "INSERT INTO eu_orders VALUES (1)",
+          "CREATE TABLE eu_orders (id INT PRIMARY KEY)", "INSERT INTO eu_orders VALUES (1)");
+      pipeline.topic("eu_orders").await(1);
+      pipeline.connector().restart();
+      pipeline.sql(
           "CREATE DATABASE " + eu,
           "CREATE TABLE " + eu + ".orders (id INT PRIMARY KEY)",
           "INSERT INTO " + eu + ".orders VALUES (2)");
