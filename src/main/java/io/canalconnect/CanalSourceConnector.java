@@ -29,7 +29,9 @@ public final class CanalSourceConnector extends SourceConnector {
 
   @Override
   public void start(Map<String, String> props) {
-    check(props);
+    SourceConfig config = new SourceConfig(props);
+    // Reading a destination checks its settings.
+    config.names().forEach(config::destination);
     values = new HashMap<>(props);
   }
 
@@ -80,10 +82,5 @@ public final class CanalSourceConnector extends SourceConnector {
     List<String> names = new SourceConfig(props).names();
     offsets.forEach((partition, offset) -> OffsetStore.checkAlteration(partition, offset, names));
     return true;
-  }
-
-  private static void check(Map<String, String> props) {
-    SourceConfig config = new SourceConfig(props);
-    config.names().forEach(config::destination);
   }
 }

@@ -157,21 +157,37 @@ final class SourceConfig {
     Map<String, String> result = new HashMap<>();
     typed.forEach(
         (key, value) -> {
-          String plain = key.strip().toLowerCase(Locale.ROOT);
-          boolean known = definition.names().contains(plain);
-          if (!known && FILTER_KEY.matcher(plain).matches()) {
+          String spelled = spelling(key.strip());
+          if (spelled == null
+              && FILTER_KEY.matcher(key.strip().toLowerCase(Locale.ROOT)).matches()) {
             throw new InvalidSetting(
                 key,
                 "this connector has no such setting. It has "
                     + definition.names().stream().filter(FILTER_KEY.asMatchPredicate()).toList()
                     + ".");
           }
-          if (known && result.containsKey(plain)) {
-            throw new InvalidSetting(plain, "it is set twice, in two spellings.");
+          if (spelled != null && result.containsKey(spelled)) {
+            throw new InvalidSetting(spelled, "it is set twice, in two spellings.");
           }
-          result.put(known ? plain : key, value);
+          result.put(spelled != null ? spelled : key, value);
         });
     return result;
+  }
+
+  /** How this connector spells the key; null if it is not one of its own. */
+  private @Nullable String spelling(String key) {
+    if (!key.regionMatches(true, 0, OWN_PREFIX, 0, OWN_PREFIX.length())) {
+      return definition.names().stream().filter(key::equalsIgnoreCase).findFirst().orElse(null);
+    }
+    // A destination's name keeps its case, and can hold dots.
+    String rest = key.substring(OWN_PREFIX.length());
+    for (String known : definition.names()) {
+      int start = rest.length() - known.length();
+      if (rest.regionMatches(true, start - 1, "." + known, 0, known.length() + 1)) {
+        return OWN_PREFIX + rest.substring(0, start) + known;
+      }
+    }
+    return OWN_PREFIX + rest;
   }
 
   /** The setting that {@code key} sets for this destination alone, if any. */

@@ -88,6 +88,10 @@ class CanalSourceConnectorTest {
         "table.routes|shop_\\d+\\.(.*):shop.$1|plain database.table",
         "topic.template|..|single quotes",
         "topic.template|$prefix.$table|not a topic's name",
+        "snapshot.reload|monday:orders|match no database.table",
+        "schema.reload|2027-01-02T12:00|match no database.table",
+        "unsafe.change.allow|statement:shop\\\\.t|one backslash",
+        "debezium.connector|mariadb|needs record.format debezium",
         "heartbeat.topic|shop.schema-history|must differ",
         "column.mask.with.12.chars|shop.users.email|no such setting",
         "database.exclude.list|hr|table.exclude.list"
@@ -102,6 +106,17 @@ class CanalSourceConnectorTest {
     assertThat(errors()).containsOnlyKeys("column.mask.secret");
     config.put("column.mask.list", "");
     assertThat(errors().get("column.mask.list")).contains("set twice");
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "canal.mq.dynamictopic, canal.mq.dynamicTopic",
+    "'canal.mq.dynamicTopic ', canal.mq.dynamicTopic",
+    "Destination.a.Column.Mask.List, column.mask.secret"
+  })
+  void aKeyInAnotherSpellingIsNotIgnored(String typed, String consequence) {
+    config.put(typed, ".*\\.email");
+    assertThat(errors()).containsOnlyKeys(consequence);
   }
 
   @Test

@@ -17,14 +17,14 @@ public final class Presentation {
       List.of(
           new Group("Canal", "(canal\\.(?!format|mq)|validate\\.).*"),
           new Group("Database", "(database|connection|stall)\\..*"),
-          new Group("Topics", "(.*\\.)?topic(\\..*)?"),
+          new Group("Topics", "(.*\\.)?topic(\\..*)?|canal\\.mq\\..*"),
           new Group("Tables and columns", "(table|column|message)\\..*"),
           new Group("Schema changes", "(schema|unsafe)\\..*"),
           new Group("Snapshot", "snapshot\\..*"),
           new Group("Records", ".*"));
 
   private static final Pattern CHOICE_KEY =
-      Pattern.compile(".*\\.(mode|format|style|dialect|behavior)");
+      Pattern.compile(".*\\.(mode|format|style|dialect|behavior|connector)");
   private static final Pattern QUOTED_WORD = Pattern.compile("`([a-z][a-z_-]*)`");
 
   private record Choices(List<Object> values) implements ConfigDef.Recommender {

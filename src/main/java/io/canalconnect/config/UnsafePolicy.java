@@ -39,12 +39,10 @@ public final class UnsafePolicy {
   public UnsafePolicy(Settings settings) {
     allowances =
         settings.items(ALLOW).stream()
-            .map(item -> item.split(":", 2))
+            .map(item -> Scoped.parse(ALLOW, item))
             .map(
-                parts ->
-                    new Allowance(
-                        Settings.choice(ALLOW, parts[0], Unsafe.class),
-                        Settings.pattern(ALLOW, parts.length == 2 ? parts[1] : ".*")))
+                item ->
+                    new Allowance(Settings.choice(ALLOW, item.word(), Unsafe.class), item.tables()))
             .toList();
   }
 

@@ -204,12 +204,17 @@ public final class Demo {
         """
         The stack stays up until you press Ctrl-C.
           Database  mariadb -h 127.0.0.1 -P %d -u admin -padmin shop
+                    for database.url: %s, user %s, password %s
           Canal     %s, destination example, user %s, password %s
+                    delete the connector canal-source before one of your own reads it
           Kafka     kafka-console-consumer.sh --bootstrap-server %s --topic %s --from-beginning
           Connect   curl %s/connectors/canal-source/status
           Logs      %s
         """,
         Stack.database().port(),
+        Stack.database().url(),
+        Database.READER,
+        Database.READER_PASSWORD,
         Stack.canal().address(),
         Canal.USER,
         Canal.PASSWORD,

@@ -1,0 +1,12 @@
+package io.canalconnect.config;
+
+import java.util.regex.Pattern;
+
+/** A word that applies to some tables, typed as {@code word} or {@code word:table-regex}. */
+record Scoped(String word, Pattern tables) {
+  static Scoped parse(String key, String text) {
+    String[] parts = text.split(":", 2);
+    return new Scoped(
+        parts[0].strip(), NamePattern.TABLE.compile(key, parts.length == 2 ? parts[1] : ".*"));
+  }
+}
