@@ -26,7 +26,8 @@ services:
       canal.instance.dbPassword: canal
       canal.instance.binlog.format: ROW
       canal.instance.binlog.image: FULL
-      canal.instance.parser.parallelBufferSize: "4096"
+      # The parallel parser can lose rows. The serial one needs a MySQL that compresses no transactions.
+      canal.instance.parser.parallel: "false"
       # The cursor and the table history. A Canal that loses them skips to the binlog's end.
       canal.file.data.dir: /home/admin/canal-server/data
     volumes:
