@@ -32,21 +32,20 @@ final class SnapshotTarget {
   }
 
   void follow(Operation operation) {
-    TableId table = operation.table();
+    TableId table = tracker.storedName(operation.table());
     snapshot.onDdl(table);
     if (operation instanceof Operation.Create create && !create.ifAbsent()) {
       snapshot.onCreated(table);
-    } else if (operation instanceof Operation.Drop) {
+    } else if (operation instanceof Operation.Drop || operation instanceof Operation.DropDatabase) {
       snapshot.onGone(table);
-    } else if (operation instanceof Operation.Alter alter
-        && alter.newName() != null
-        && !alter.newName().equals(table)) {
+    } else if (operation instanceof Operation.Alter alter && alter.newName() != null) {
+      TableId newName = tracker.storedName(alter.newName());
       // A gh-ost or pt-osc cut-over leaves the same rows under the same name.
-      if (!tracker.isShadow(alter.newName())) {
-        snapshot.onDdl(alter.newName());
+      if (!newName.equals(table) && !tracker.isShadow(newName)) {
+        snapshot.onDdl(newName);
         snapshot.onGone(table);
         if (!tracker.isShadow(table)) {
-          snapshot.onReplaced(alter.newName());
+          snapshot.onReplaced(newName);
         }
       }
     }

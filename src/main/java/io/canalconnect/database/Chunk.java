@@ -12,7 +12,6 @@ import org.jspecify.annotations.Nullable;
  * @param rows each column as Canal would print it
  * @param cursor after the last row; null if the table has no unique key to go on from
  * @param last no row follows
- * @param startedAt {@link System#nanoTime()} before the view was opened
  */
 public record Chunk(
     InformationSchema.@Nullable Table table,
@@ -21,12 +20,7 @@ public record Chunk(
     @Nullable Cursor cursor,
     boolean last,
     long estimatedRows,
-    Source source,
-    long startedAt) {
-
-  public Chunk withoutRows() {
-    return new Chunk(table, shape, List.of(), cursor, last, estimatedRows, source, startedAt);
-  }
+    Source source) {
 
   /**
    * A place in a table's order.
@@ -37,10 +31,11 @@ public record Chunk(
   public record Cursor(String order, List<String> literals) {}
 
   /**
-   * The server that answered.
+   * The server that answered, and when.
    *
    * @param end of its binlog, with its own id and clock
    * @param streamed false if it is known that nothing, and so no Canal, reads its binlog
+   * @param askedAt {@link System#nanoTime()} before the view was opened
    */
-  public record Source(Position end, boolean streamed) {}
+  public record Source(Position end, boolean streamed, long askedAt) {}
 }

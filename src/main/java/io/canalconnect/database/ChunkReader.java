@@ -16,9 +16,12 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
-/** Reads tables chunk by chunk over one connection, with plain SELECTs and no lock on any row. */
-public final class ChunkReader {
+/** Reads tables chunk by chunk with plain SELECTs and no lock on any row. For one thread. */
+public final class ChunkReader implements AutoCloseable {
+  private static final Logger LOG = LoggerFactory.getLogger(ChunkReader.class);
   private static final int CHUNK_BYTES = 4 << 20;
   private static final int BYTES_PER_VALUE = 48;
   private static final int FIRST_LIMIT = 64;
@@ -31,29 +34,35 @@ public final class ChunkReader {
     void take(Chunk chunk) throws InterruptedException, SQLException;
   }
 
-  private final Connection connection;
-  private final InformationSchema schema;
-  private final ZoneRules canalZone;
-  private final int maxRows;
-  private int limit = FIRST_LIMIT;
-
-  public ChunkReader(Connection connection, ZoneRules canalZone, int maxRows) throws SQLException {
-    this.connection = connection;
-    this.canalZone = canalZone;
-    this.maxRows = maxRows;
-    connection.setNetworkTimeout(Runnable::run, QUERY_TIMEOUT_MILLIS);
-    execute(
-        "SET time_zone = '+00:00', sql_mode = '', sql_select_limit = DEFAULT, net_write_timeout = 3600");
-    execute("SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED, READ ONLY");
-    schema = new InformationSchema(connection);
+  /** Opens a connection. */
+  public interface Opener {
+    Connection open() throws SQLException;
   }
 
-  public List<TableId> tables() throws SQLException {
-    return schema.tables();
+  /** Every table that the account can see. */
+  public record Listing(List<TableId> tables, Chunk.Source source) {}
+
+  private final Opener opener;
+  private final ZoneRules canalZone;
+  private final int maxRows;
+  private @Nullable Connection open;
+
+  /** Outlives the connection, which large rows close. */
+  private int limit = FIRST_LIMIT;
+
+  public ChunkReader(Opener opener, ZoneRules canalZone, int maxRows) {
+    this.opener = opener;
+    this.canalZone = canalZone;
+    this.maxRows = maxRows;
+  }
+
+  public Listing list() throws SQLException {
+    return new Listing(new InformationSchema(connection()).tables(), source());
   }
 
   /** The prepared XA transactions, whose rows are in the binlog but not yet to be seen. */
   public Optional<Set<String>> preparedTransactions() throws SQLException {
+    Connection connection = connection();
     try {
       return Optional.of(
           Set.copyOf(
@@ -70,8 +79,17 @@ public final class ChunkReader {
     }
   }
 
-  public boolean isOpen() throws SQLException {
-    return !connection.isClosed();
+  /** Ends any query at once. The next call connects again. */
+  @Override
+  public void close() {
+    try {
+      if (open != null) {
+        open.abort(Runnable::run);
+      }
+    } catch (SQLException e) {
+      LOG.debug("The connection was lost already", e);
+    }
+    open = null;
   }
 
   /**
@@ -82,18 +100,16 @@ public final class ChunkReader {
    */
   public Chunk read(TableId id, Chunk.@Nullable Cursor after, Taker taker)
       throws SQLException, InterruptedException {
-    long startedAt = System.nanoTime();
     limit = after == null ? FIRST_LIMIT : limit;
     Chunk.Source source = source();
     execute("START TRANSACTION");
-    InformationSchema.Table table = open(id) ? schema.table(id).orElse(null) : null;
+    InformationSchema.Table table =
+        exists(id) ? new InformationSchema(connection()).table(id).orElse(null) : null;
     Chunk chunk =
-        new Chunk(
-            table, new TableShape(id, List.of()), List.of(), null, true, 0, source, startedAt);
-    if (table != null) {
-      chunk = scan(new TableScan(connection, id, table.definition()), after, chunk, taker);
-    }
-    if (isOpen()) {
+        table == null
+            ? new Chunk(null, new TableShape(id, List.of()), List.of(), null, true, 0, source)
+            : scan(id, table, after, source, taker);
+    if (open != null) {
       execute("COMMIT");
     }
     taker.take(chunk);
@@ -101,7 +117,7 @@ public final class ChunkReader {
   }
 
   /** As any SELECT does, this keeps DDL waiting until the transaction ends. */
-  private boolean open(TableId id) throws SQLException {
+  private boolean exists(TableId id) throws SQLException {
     try {
       execute("SELECT 1 FROM " + TableScan.name(id) + " LIMIT 0");
       return true;
@@ -113,9 +129,15 @@ public final class ChunkReader {
     }
   }
 
-  private Chunk scan(TableScan scan, Chunk.@Nullable Cursor after, Chunk blank, Taker taker)
+  private Chunk scan(
+      TableId id,
+      InformationSchema.Table table,
+      Chunk.@Nullable Cursor after,
+      Chunk.Source source,
+      Taker taker)
       throws SQLException, InterruptedException {
-    TableId id = scan.shape.table();
+    Connection connection = connection();
+    TableScan scan = new TableScan(connection, id, table.definition());
     long estimate =
         Sql.query(
                 connection,
@@ -146,23 +168,14 @@ public final class ChunkReader {
         key[i] = scan.key.get(i).column().readKey(result, values.length + i + 1);
       }
       if (key.length == 0 && (bytes >= CHUNK_BYTES || rows.size() >= maxRows)) {
-        taker.take(
-            new Chunk(
-                blank.table(),
-                scan.shape,
-                rows,
-                null,
-                false,
-                estimate,
-                blank.source(),
-                blank.startedAt()));
+        taker.take(new Chunk(table, scan.shape, rows, null, false, estimate, source));
         rows = new ArrayList<>();
         bytes = 0;
       }
     }
     boolean cutShort = bytes > 2L * CHUNK_BYTES;
     if (cutShort) {
-      connection.abort(Runnable::run);
+      close();
     } else {
       statement.close();
     }
@@ -182,11 +195,12 @@ public final class ChunkReader {
                       .toList());
     }
     boolean last = key.length == 0 || (!cutShort && rows.size() < asked);
-    return new Chunk(
-        blank.table(), scan.shape, rows, cursor, last, estimate, blank.source(), blank.startedAt());
+    return new Chunk(table, scan.shape, rows, cursor, last, estimate, source);
   }
 
   private Chunk.Source source() throws SQLException {
+    Connection connection = connection();
+    long askedAt = System.nanoTime();
     Position server =
         Sql.query(
                 connection,
@@ -197,11 +211,26 @@ public final class ChunkReader {
     boolean unread =
         Sql.query(connection, "SHOW GLOBAL STATUS LIKE 'Slaves_connected'", row -> row.getLong(2))
             .contains(0L);
-    return end == null ? new Chunk.Source(server, false) : new Chunk.Source(end, !unread);
+    return new Chunk.Source(end == null ? server : end, end != null && !unread, askedAt);
+  }
+
+  private Connection connection() throws SQLException {
+    Connection connection = open;
+    if (connection == null) {
+      connection = opener.open();
+      open = connection;
+      connection.setNetworkTimeout(Runnable::run, QUERY_TIMEOUT_MILLIS);
+      // A table without a key is one query, which a time limit would start again for ever.
+      execute(
+          "SET time_zone = '+00:00', sql_mode = '', sql_select_limit = DEFAULT, net_write_timeout = 3600"
+              + " /*M! , max_statement_time = 0 */ /*!50708 , max_execution_time = 0 */");
+      execute("SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED, READ ONLY");
+    }
+    return connection;
   }
 
   private void execute(String sql) throws SQLException {
-    try (Statement statement = connection.createStatement()) {
+    try (Statement statement = connection().createStatement()) {
       statement.setEscapeProcessing(false);
       statement.execute(sql);
     }

@@ -114,7 +114,7 @@ final class TableScan {
   /** Spelled out, because the servers do not use an index for a row comparison. */
   private String beyond(List<String> literals, int from) {
     KeyPart part = key.get(from);
-    String further = qualified(part) + (part.descending ? " < " : " > ") + literals.get(from);
+    String further = qualified(part) + following(part, literals.get(from));
     return from + 1 == key.size()
         ? further
         : "("
@@ -126,6 +126,23 @@ final class TableScan {
             + " AND "
             + beyond(literals, from + 1)
             + ")";
+  }
+
+  /**
+   * Only equality on an ENUM uses the index. The number past the last label matches no row: without
+   * it, the server would take the last label for a constant, and sort all its rows.
+   */
+  private static String following(KeyPart part, String literal) {
+    ColumnType type = part.column.type();
+    if (type.family() != ColumnType.Family.ENUM) {
+      return (part.descending ? " < " : " > ") + literal;
+    }
+    int label = Integer.parseInt(literal);
+    int none = type.labels().size() + 1;
+    return IntStream.rangeClosed(0, none)
+        .filter(other -> other == none || (part.descending ? other < label : other > label))
+        .mapToObj(Integer::toString)
+        .collect(Collectors.joining(", ", " IN (", ")"));
   }
 
   /** With its table, so that it cannot be taken for the selected column of the same name. */

@@ -246,7 +246,9 @@ public final class Delivery {
     // Canal's buffer does not bound these rows, and Connect keeps each until Kafka has it.
     if (outbox.interleavedParcels() < MAX_PARCELS_FOR_SNAPSHOT) {
       int before = packer.records().size();
-      publisher.interleave(published.position(), quiet, packer);
+      // With its buffer full, Canal is silent however far behind it is.
+      long caughtUpFor = ledger.weight() >= Ledger.NEARLY_FULL ? 0 : quiet;
+      publisher.interleave(published.position(), caughtUpFor, packer);
       if (packer.records().size() > before) {
         packer.markInterleaved();
       }

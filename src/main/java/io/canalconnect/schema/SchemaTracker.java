@@ -166,6 +166,11 @@ public final class SchemaTracker implements AutoCloseable {
             .toList());
   }
 
+  /** The name that rows carry: under lower_case_table_names, DDL can spell it in any case. */
+  public TableId storedName(TableId spelled) {
+    return tracking.server().foldsCase() ? Names.lower(spelled) : spelled;
+  }
+
   /** Whether the name is that of a working table of an online migration. */
   public boolean isShadow(TableId table) {
     return tracking.settings().isShadow(table);

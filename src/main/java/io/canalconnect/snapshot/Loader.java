@@ -3,14 +3,12 @@ package io.canalconnect.snapshot;
 import io.canalconnect.change.TableId;
 import io.canalconnect.database.Chunk;
 import io.canalconnect.database.ChunkReader;
-import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.SQLNonTransientConnectionException;
 import java.sql.SQLSyntaxErrorException;
 import java.sql.SQLTransientException;
 import java.time.zone.ZoneRules;
 import java.util.HashSet;
-import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ArrayBlockingQueue;
@@ -67,22 +65,22 @@ final class Loader implements AutoCloseable {
   }
 
   private final SnapshotSettings settings;
-  private final ZoneRules canalZone;
+  private final ChunkReader reader;
   private final Runnable onNews;
   private final BlockingQueue<Read> reads = new LinkedBlockingQueue<>();
   private final Thread thread;
-  private volatile @Nullable List<TableId> tables;
+  private volatile ChunkReader.@Nullable Listing listing;
   private volatile @Nullable RuntimeException failure;
-  private @Nullable Connection connection;
   private int refusals;
   private boolean sawPrepared;
   private volatile boolean cannotListPrepared;
-  private @Nullable ChunkReader reader;
   private long readyAt = System.nanoTime();
 
   Loader(String destination, SnapshotSettings settings, ZoneRules canalZone, Runnable onNews) {
     this.settings = settings;
-    this.canalZone = canalZone;
+    int rate = settings.rowsPerSecond;
+    int maxRows = rate == 0 ? MAX_CHUNK_ROWS : Math.max(1, Math.min(MAX_CHUNK_ROWS, rate / 4));
+    reader = new ChunkReader(settings.database::connect, canalZone, maxRows);
     this.onNews = onNews;
     thread = new Thread(this::run, "canal-snapshot-" + destination);
     thread.setDaemon(true);
@@ -90,12 +88,12 @@ final class Loader implements AutoCloseable {
   }
 
   /** All tables of the database; null until they are listed. Throws once the loader has failed. */
-  @Nullable List<TableId> tables() {
+  ChunkReader.@Nullable Listing listing() {
     RuntimeException cause = failure;
     if (cause != null) {
       throw cause;
     }
-    return tables;
+    return listing;
   }
 
   /** Whether chunks are read although an XA transaction from before them may be undecided. */
@@ -118,17 +116,17 @@ final class Loader implements AutoCloseable {
     long backoffMillis = 0;
     try {
       while (true) {
-        Read read = tables == null ? null : reads.take();
+        Read read = listing == null ? null : reads.take();
         try {
           if (read == null) {
-            tables = List.copyOf(reader().tables());
+            listing = reader.list();
           } else {
             awaitPreparedTransactions();
             pass(read);
           }
           backoffMillis = 0;
         } catch (SQLException e) {
-          disconnect();
+          reader.close();
           backoffMillis = Math.min(2 * backoffMillis + 200, MAX_BACKOFF_MILLIS);
           report(e, read, backoffMillis);
           Thread.sleep(backoffMillis);
@@ -146,13 +144,13 @@ final class Loader implements AutoCloseable {
               ? explained
               : new ConnectException("The snapshot failed: " + e, e);
     } finally {
-      disconnect();
+      reader.close();
     }
   }
 
   private void pass(Read read) throws SQLException, InterruptedException {
     while (!read.cancelled) {
-      Chunk chunk = reader().read(read.table, read.cursor, taken -> hand(read, taken));
+      Chunk chunk = reader.read(read.table, read.cursor, taken -> hand(read, taken));
       read.cursor = chunk.cursor();
       if (chunk.last()) {
         return;
@@ -164,7 +162,8 @@ final class Loader implements AutoCloseable {
     // The rest of a table without a key is still on its way, in a view that keeps DDL waiting.
     boolean viewOpen = chunk.cursor() == null && !chunk.last();
     long waitingSince = System.nanoTime();
-    refusals = 0;
+    // Such a table starts again after each failure, so its chunks are no progress.
+    refusals = viewOpen ? refusals : 0;
     while (!read.chunks.offer(chunk, 20, TimeUnit.MILLISECONDS) || read.cancelled) {
       if (viewOpen && (read.cancelled || System.nanoTime() - waitingSince >= MAX_OPEN_WAIT_NANOS)) {
         throw new SQLNonTransientConnectionException(
@@ -177,7 +176,7 @@ final class Loader implements AutoCloseable {
     onNews.run();
     if (settings.rowsPerSecond > 0) {
       readyAt =
-          Math.max(readyAt, chunk.startedAt())
+          Math.max(readyAt, chunk.source().askedAt())
               + TimeUnit.SECONDS.toNanos(chunk.rows().size()) / settings.rowsPerSecond;
       TimeUnit.NANOSECONDS.sleep(readyAt - System.nanoTime());
     }
@@ -188,11 +187,11 @@ final class Loader implements AutoCloseable {
     if (sawPrepared) {
       return;
     }
-    Optional<Set<String>> listed = reader().preparedTransactions();
+    Optional<Set<String>> listed = reader.preparedTransactions();
     Set<String> undecided = new HashSet<>(listed.orElse(Set.of()));
     for (int seconds = 1; !undecided.isEmpty(); seconds++) {
       Thread.sleep(1000);
-      undecided.retainAll(reader().preparedTransactions().orElse(Set.of()));
+      undecided.retainAll(reader.preparedTransactions().orElse(Set.of()));
       if (seconds % 10 == 0) {
         LOG.warn(
             "The snapshot waits for {} prepared XA transactions; XA RECOVER lists them.",
@@ -201,33 +200,6 @@ final class Loader implements AutoCloseable {
     }
     sawPrepared = listed.isPresent();
     cannotListPrepared = !sawPrepared;
-  }
-
-  private ChunkReader reader() throws SQLException {
-    if (reader == null || !reader.isOpen()) {
-      Connection opened = settings.database.connect();
-      connection = opened;
-      int rate = settings.rowsPerSecond;
-      reader =
-          new ChunkReader(
-              opened,
-              canalZone,
-              rate == 0 ? MAX_CHUNK_ROWS : Math.max(1, Math.min(MAX_CHUNK_ROWS, rate / 4)));
-    }
-    return reader;
-  }
-
-  private void disconnect() {
-    Connection open = connection;
-    try {
-      if (open != null) {
-        open.abort(Runnable::run);
-      }
-    } catch (SQLException e) {
-      LOG.debug("The connection was lost already", e);
-    }
-    connection = null;
-    reader = null;
   }
 
   /** Waits out a lost connection or a lock for any time, but not an error that stays. */

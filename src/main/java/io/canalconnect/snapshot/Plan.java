@@ -41,6 +41,7 @@ final class Plan {
 
   /** A table that is not captured misses changes, so it must be loaded anew if it ever is again. */
   void forgetUnless(Predicate<TableId> captured) {
+    waiting.removeIf(captured.negate());
     for (String key : state.keys(PREFIX)) {
       String[] name = key.substring(PREFIX.length()).split("\0", 2);
       TableId table = new TableId(name[0], name[1]);

@@ -6,6 +6,7 @@ import io.canalconnect.change.StoredState;
 import io.canalconnect.change.TableId;
 import io.canalconnect.change.TableShape;
 import io.canalconnect.database.Chunk;
+import io.canalconnect.database.ChunkReader;
 import io.canalconnect.snapshot.SnapshotSettings.Mode;
 import io.canalconnect.value.RowTypes;
 import java.util.List;
@@ -51,7 +52,8 @@ public final class Snapshot implements AutoCloseable {
   private @Nullable ChangedRows changed;
   private Loader.@Nullable Read read;
   private @Nullable Position readAfter;
-  private @Nullable Chunk lastChunk;
+  private Chunk.@Nullable Source lastRead;
+  private @Nullable TableId lastTable;
   private List<TableId> listed = List.of();
   private boolean planned;
   private int xaRestarts;
@@ -85,10 +87,14 @@ public final class Snapshot implements AutoCloseable {
       return false;
     }
     makePlan();
-    if (planned && plan.next() == null) {
+    if (planned && plan.next() != null) {
+      state.put(CLOSED, null);
+      return false;
+    }
+    if (planned) {
       deactivate();
     }
-    return !planned || plan.next() == null;
+    return true;
   }
 
   /** The stream is about to publish an entry. */
@@ -107,7 +113,7 @@ public final class Snapshot implements AutoCloseable {
    * An XA transaction has committed rows that this task does not know, and a chunk may have missed.
    */
   public void onUnknownCommit() {
-    if (loader != null && loader.cannotListPrepared() && (lastChunk != null || read != null)) {
+    if (loader != null && loader.cannotListPrepared() && (lastTable != null || read != null)) {
       // Canal also sends the outcomes of transactions that it filters out, and those never end.
       if (++xaRestarts > MAX_XA_RESTARTS) {
         throw new ConnectException(
@@ -116,7 +122,7 @@ public final class Snapshot implements AutoCloseable {
       LOG.warn(
           "The snapshot starts again, since an XA transaction from before it has committed. XA_RECOVER_ADMIN would let it wait for those instead.");
       listed.forEach(this::onReplaced);
-      lastChunk = null;
+      lastTable = null;
     }
   }
 
@@ -135,8 +141,13 @@ public final class Snapshot implements AutoCloseable {
     }
   }
 
+  /** The table or database is dropped, or has another name. */
   public void onGone(TableId table) {
-    plan.forget(table);
+    if (table.table().isEmpty()) {
+      plan.forgetUnless(other -> !other.database().equals(table.database()));
+    } else {
+      plan.forget(table);
+    }
   }
 
   /** A table has taken this name, and its rows are not in this name's topic. */
@@ -170,16 +181,14 @@ public final class Snapshot implements AutoCloseable {
     if (table == null) {
       finish(position, quietMillis);
     } else if (read == null) {
-      if (state.get(CLOSED) != null) {
-        state.put(CLOSED, null);
-      }
       read = loader.read(table, plan.begin(table).cursor());
       readAfter = position;
     } else {
       Chunk chunk = read.peek();
       if (chunk != null && take(chunk, changed, position, quietMillis, target)) {
         read.remove();
-        lastChunk = chunk.withoutRows();
+        lastRead = chunk.source();
+        lastTable = table;
         if (chunk.last()) {
           read = null;
           advance(position, quietMillis, target);
@@ -202,15 +211,14 @@ public final class Snapshot implements AutoCloseable {
       Target target) {
     TableId table = chunk.shape().table();
     boolean keyed = chunk.cursor() != null;
-    long ageMillis = TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - chunk.startedAt());
     if (!sourceCheck.accepts(chunk.source(), readAfter, position)
-        || (keyed && !changes.reachesBackTo(chunk.startedAt()))) {
-      if (ageMillis >= SETTLED_MILLIS) {
+        || (keyed && !changes.reachesBackTo(chunk.source().askedAt()))) {
+      if (ageMillis(chunk.source()) >= SETTLED_MILLIS) {
         readAgain();
       }
       return false;
     }
-    boolean caughtUp = hasPassed(chunk, position, quietMillis);
+    boolean caughtUp = hasPassed(chunk.source(), position, quietMillis);
     if (chunk.table() == null) {
       if (caughtUp) {
         plan.forget(table);
@@ -222,7 +230,7 @@ public final class Snapshot implements AutoCloseable {
         quietMillis > 0
             || (position != null
                 && position.timestamp() + SETTLED_MILLIS >= chunk.source().end().timestamp());
-    if (!near && (lastChunk == null || !lastChunk.shape().table().equals(table))) {
+    if (!near && !table.equals(lastTable)) {
       return false;
     }
     List<@Nullable String[]> rows =
@@ -239,14 +247,18 @@ public final class Snapshot implements AutoCloseable {
   /**
    * Whether the stream has passed the time of the read, as far as can be told without heartbeats.
    */
-  private static boolean hasPassed(Chunk chunk, @Nullable Position position, long quietMillis) {
-    long ageMillis = TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - chunk.startedAt());
-    return Math.min(quietMillis, ageMillis) >= SETTLED_MILLIS
-        || (position != null && position.timestamp() > chunk.source().end().timestamp() + 1000);
+  private static boolean hasPassed(
+      Chunk.Source read, @Nullable Position position, long quietMillis) {
+    return Math.min(quietMillis, ageMillis(read)) >= SETTLED_MILLIS
+        || (position != null && position.timestamp() > read.end().timestamp() + 1000);
+  }
+
+  private static long ageMillis(Chunk.Source read) {
+    return TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - read.askedAt());
   }
 
   private void finish(@Nullable Position position, long quietMillis) {
-    if (lastChunk != null && !hasPassed(lastChunk, position, quietMillis)) {
+    if (lastRead != null && !hasPassed(lastRead, position, quietMillis)) {
       return;
     }
     deactivate();
@@ -258,9 +270,11 @@ public final class Snapshot implements AutoCloseable {
   }
 
   private void makePlan() {
-    List<TableId> tables = loader == null ? null : loader.tables();
-    if (tables != null && !planned) {
-      listed = tables.stream().filter(captured).toList();
+    ChunkReader.Listing listing = loader == null ? null : loader.listing();
+    if (listing != null && !planned) {
+      // The rows of a table that the stream creates come by the stream, which must get this far.
+      lastRead = listing.source();
+      listed = listing.tables().stream().filter(captured).toList();
       listed.forEach(plan::offer);
       planned = true;
       if (listed.isEmpty()) {
@@ -291,6 +305,6 @@ public final class Snapshot implements AutoCloseable {
     }
     loader = null;
     changed = null;
-    lastChunk = null;
+    lastTable = null;
   }
 }

@@ -1,7 +1,9 @@
 package io.canalconnect.it;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeFalse;
 
+import io.canalconnect.delivery.MemoryOffsets;
 import io.canalconnect.stack.Alongside;
 import io.canalconnect.stack.Database;
 import io.canalconnect.stack.Message;
@@ -10,6 +12,7 @@ import io.canalconnect.stack.Session;
 import io.canalconnect.stack.Stack;
 import io.canalconnect.stack.Wait;
 import io.canalconnect.stack.Worker;
+import java.util.BitSet;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -17,6 +20,7 @@ import java.util.Random;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import java.util.stream.Stream;
+import org.apache.kafka.connect.source.SourceRecord;
 import org.junit.jupiter.api.Test;
 
 /** A snapshot beside writes, DDL and crashes, and as an operator steers it. */
@@ -42,11 +46,11 @@ class SnapshotIT {
           "a stored chunk",
           () ->
               pipeline.connector().offsets().size() > 2
-                  && pipeline.topic("t").read().size() > 40_000);
+                  && pipeline.topic("t").read().size() > 70_000);
       worker.killAndResume();
 
       worker.awaitLog("All tables are loaded");
-      List<Message> messages = pipeline.topic("t").read();
+      List<Message> messages = awaitTable(pipeline, "t");
       Map<Integer, Integer> replayed = Snapshots.replay(messages);
       assertThat(replayed.size()).isEqualTo(99_999);
       assertThat(replayed.values().stream().mapToInt(n -> n).sum()).isEqualTo(3);
@@ -87,12 +91,8 @@ class SnapshotIT {
           .await("the last chunk", messages -> Snapshots.replay(messages).containsKey(3999));
       prepared.execute("XA COMMIT 'race'");
 
-      Map<Integer, Integer> table = Snapshots.select(pipeline, "t");
       Map<Integer, Message> newest = new HashMap<>();
-      for (Message message :
-          pipeline
-              .topic("t")
-              .await("the table", messages -> Snapshots.replay(messages).equals(table))) {
+      for (Message message : awaitTable(pipeline, "t")) {
         Message earlier = newest.put(message.key().get("id").intValue(), message);
         assertThat(Snapshots.isLoaded(message) ? earlier : null)
             .as("what came before %s", message)
@@ -114,10 +114,9 @@ class SnapshotIT {
           "UPDATE a SET n = 5 WHERE id = 1999");
       fill(pipeline, "created", 10);
 
-      assertThat(Snapshots.replay(pipeline.topic("renamed").await(100)))
-          .isEqualTo(Snapshots.select(pipeline, "renamed"));
-      List<Message> rows = pipeline.topic("a").read();
-      assertThat(Snapshots.replay(rows)).isEqualTo(Snapshots.select(pipeline, "a"));
+      assertThat(awaitTable(pipeline, "renamed")).hasSize(100);
+      List<Message> rows = awaitTable(pipeline, "a");
+      assertThat(pipeline.topic("created").await(10)).noneMatch(Snapshots::isLoaded);
       Map<String, Integer> widths = new HashMap<>();
       pipeline
           .history()
@@ -130,7 +129,6 @@ class SnapshotIT {
       assertThat(rows)
           .allMatch(row -> row.value().size() == widths.get(row.headers().get("canal.schema.id")));
       assertThat(rows.get(rows.size() - 1).value().get("extra").intValue()).isEqualTo(7);
-      assertThat(pipeline.topic("created").await(10)).noneMatch(Snapshots::isLoaded);
     }
   }
 
@@ -170,6 +168,48 @@ class SnapshotIT {
     }
   }
 
+  /** Canal's cursor is older than the table, so the stream has to bring all its rows. */
+  @Test
+  void initialOnlyWaitsForAStreamThatIsBehindAndHeldUp() {
+    int rows = 24_000;
+    try (Pipeline pipeline = Snapshots.pipeline("behind").set("snapshot.mode", "initial_only")) {
+      pipeline.destination();
+      pipeline.sql(
+          "CREATE TABLE t (id INT PRIMARY KEY, body TEXT)",
+          "INSERT INTO t SELECT seq, REPEAT('x', 1000) FROM " + Snapshots.numbers(rows));
+      try (HandDrivenTask task = new HandDrivenTask(pipeline, new MemoryOffsets())) {
+        List<SourceRecord> unconfirmed = task.pollRows();
+        long end = System.nanoTime() + TimeUnit.SECONDS.toNanos(5);
+        while (System.nanoTime() - end < 0) {
+          unconfirmed.addAll(task.poll());
+        }
+        BitSet seen = new BitSet();
+        Wait.until(
+            () -> "all rows, not " + seen.cardinality(),
+            () -> {
+              unconfirmed.stream().filter(task::isRow).map(HandDrivenTask::id).forEach(seen::set);
+              task.confirm(unconfirmed);
+              task.store(unconfirmed);
+              unconfirmed.clear();
+              unconfirmed.addAll(task.poll());
+              return seen.cardinality() == rows;
+            });
+      }
+    }
+  }
+
+  @Test
+  void aRenamedTableIsLoadedUnderTheNameThatItsRowsCarry() {
+    assumeFalse(Database.MYSQL, "MySQL fixes lower_case_table_names when its files are made");
+    try (Database folding = Database.start("--lower-case-table-names=1");
+        Pipeline pipeline = Snapshots.loading(new Pipeline("folded", folding))) {
+      fill(pipeline, "t", 10).start().topic("t").await(10);
+      pipeline.sql("RENAME TABLE T TO Orders");
+      assertThat(pipeline.topic("orders").await(10)).allMatch(Snapshots::isLoaded);
+      assertThat(pipeline.topics()).doesNotContain(pipeline.topic("Orders").name());
+    }
+  }
+
   @Alongside
   @Test
   void aTableThatCannotBeReadStopsTheLoadUntilItIsMended() {
@@ -206,6 +246,12 @@ class SnapshotIT {
               "is server_id " + replica.port());
       assertThat(pipeline.topics()).doesNotContain(pipeline.topic("t").name());
     }
+  }
+
+  /** The table's topic, once replaying it gives the table as it is now. */
+  private static List<Message> awaitTable(Pipeline pipeline, String name) {
+    Map<Integer, Integer> table = Snapshots.select(pipeline, name);
+    return pipeline.topic(name).await("the table", all -> Snapshots.replay(all).equals(table));
   }
 
   static Pipeline fill(Pipeline pipeline, String table, int rows) {

@@ -63,6 +63,14 @@ class PlanTest {
   }
 
   @Test
+  void aTableThatIsForgottenNoLongerWaits() {
+    Plan plan = plan("");
+    plan.offer(TABLE);
+    plan.forgetUnless(table -> false);
+    assertThat(plan.next()).isNull();
+  }
+
+  @Test
   void progressIsShownOverJmx() throws JMException {
     ObjectName name =
         new ObjectName("io.canalconnect:type=snapshot,connector=\"a,b\",destination=\"d\"");

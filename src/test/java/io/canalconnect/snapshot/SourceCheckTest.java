@@ -13,7 +13,7 @@ import org.junit.jupiter.api.Test;
 
 class SourceCheckTest {
   private static final Position END = new Position(1, "binlog.000001", 900, "", 0);
-  private static final Chunk.Source UNREAD = new Chunk.Source(END, false);
+  private static final Chunk.Source UNREAD = new Chunk.Source(END, false, 0);
 
   private final OffsetStore store = new OffsetStore("shop", new MemoryOffsets());
   private final SourceCheck check =
@@ -22,7 +22,7 @@ class SourceCheckTest {
   @Test
   void theLoadWaitsOutAnOutageOfCanal() {
     assertThat(check.accepts(UNREAD, END, END)).isFalse();
-    assertThat(check.accepts(new Chunk.Source(END, true), END, END)).isTrue();
+    assertThat(check.accepts(new Chunk.Source(END, true, 0), END, END)).isTrue();
   }
 
   @Test
