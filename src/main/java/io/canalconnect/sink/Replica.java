@@ -7,6 +7,7 @@ import java.util.Collection;
 import java.util.Deque;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
@@ -26,12 +27,12 @@ import org.slf4j.LoggerFactory;
  * One task's side of the target. A record that must wait is held, with its partition paused and its
  * offset uncommitted, while the other partitions go on.
  *
- * <p>A second thread writes one batch while Connect converts the next. Every call first waits for
- * it, so the two threads never use this state at the same time, and only Connect's uses the
- * context.
+ * <p>A second thread writes one batch while Connect converts the next. A call waits for it before
+ * it touches what is held, and only Connect's thread uses the context.
  */
 public final class Replica {
   private static final Logger LOG = LoggerFactory.getLogger(Replica.class);
+  private static final long BUSY_MILLIS = 10;
   private static final long RETRY_MILLIS = 100;
   private static final long MAX_RETRY_MILLIS = 5000;
 
@@ -49,6 +50,11 @@ public final class Replica {
 
   /** How many records each partition held before the last write. */
   private final Map<TopicPartition, Integer> sizes = new HashMap<>();
+
+  /**
+   * One poll's records that came during a write. Polls differ in size, and a short one would wait.
+   */
+  private List<SinkRecord> early = List.of();
 
   private final ExecutorService writer;
   private CompletableFuture<?> writing = CompletableFuture.completedFuture(null);
@@ -96,10 +102,13 @@ public final class Replica {
   }
 
   public void put(Collection<SinkRecord> records) {
-    settle();
-    for (SinkRecord record : records) {
-      held.computeIfAbsent(Records.partition(record), partition -> new ArrayDeque<>()).add(record);
+    if (!writing.isDone() && early.isEmpty() && !records.isEmpty()) {
+      early = List.copyOf(records);
+      context.timeout(BUSY_MILLIS);
+      return;
     }
+    settle();
+    hold(records);
     if (held.isEmpty() && positions.settled()) {
       return;
     }
@@ -147,6 +156,17 @@ public final class Replica {
   /** Leaves a failure to the next {@link #put}: Connect does not stop the task for other calls. */
   private void await() {
     writing.exceptionally(failure -> null).join();
+    hold(List.of());
+  }
+
+  private void hold(Collection<SinkRecord> records) {
+    for (Collection<SinkRecord> poll : List.of(early, records)) {
+      for (SinkRecord record : poll) {
+        held.computeIfAbsent(Records.partition(record), partition -> new ArrayDeque<>())
+            .add(record);
+      }
+    }
+    early = List.of();
   }
 
   /** Acts on the outcome of the last write. */

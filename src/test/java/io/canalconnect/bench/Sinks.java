@@ -51,7 +51,7 @@ final class Sinks implements AutoCloseable {
             "t"));
   }
 
-  /** MySQL's driver joins a batch into one statement, and beats any option of MariaDB's. */
+  /** MySQL's driver joins a batch into one statement, which MariaDB's does not. */
   Run debezium() {
     return start(
         database ->
