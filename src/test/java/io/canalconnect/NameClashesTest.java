@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.canalconnect.change.ColumnType;
 import io.canalconnect.change.MemoryState;
+import io.canalconnect.change.Message;
 import io.canalconnect.change.Position;
 import io.canalconnect.change.Row;
 import io.canalconnect.change.TableId;
@@ -15,6 +16,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import org.apache.kafka.connect.data.Struct;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -33,12 +35,7 @@ class NameClashesTest {
   }
 
   @ParameterizedTest
-  @CsvSource({
-    "'', a.b, c, a, b.c",
-    "${table}, a, t, b, t",
-    "${database}, a, t, a, u",
-    "all, a, t, b, u"
-  })
+  @CsvSource({"'', a.b, c, a, b.c", "${table}, a, t, b, t"})
   void tablesShareATopicOnlyIfTheirKeysTellThemApart(
       String template, String database, String table, String otherDatabase, String other) {
     Map<String, String> settings = new HashMap<>(Map.of("topic.template", template));
@@ -50,6 +47,18 @@ class NameClashesTest {
     settings.put("table.routes", name + ":" + name);
     assertThat(topic(format(settings), otherDatabase, other, "id")).isEqualTo(topic);
     assertThat(topic(format(settings), database, table, "id")).isEqualTo(topic);
+  }
+
+  @ParameterizedTest
+  @CsvSource({"${database}", "all"})
+  void aTemplateWithoutTheTableAddsTheOriginToKeys(String template) {
+    Format format = format(Map.of("topic.template", template));
+    Message first = row(format, "a", "t", "id");
+    Message second = row(format, "a", "u", "id");
+    assertThat(second.topic()).isEqualTo(first.topic());
+    assertThat(List.of(first.key(), second.key()))
+        .extracting(key -> ((Struct) key).get("__origin"))
+        .containsExactly("a.t", "a.u");
   }
 
   @Test
@@ -102,12 +111,16 @@ class NameClashesTest {
 
   /** Where a row of a table with this key column goes. */
   private static String topic(Format format, String database, String table, String key) {
+    return row(format, database, table, key).topic();
+  }
+
+  private static Message row(Format format, String database, String table, String key) {
     ColumnType type = ColumnType.parse("int");
     TableShape shape =
         new TableShape(
             new TableId(database, table),
             List.of(new TableShape.Column(0, key, "int", type, true, false)));
-    List<String> topics = new ArrayList<>();
+    List<Message> messages = new ArrayList<>();
     format
         .writerFor(
             new TableVersion(
@@ -116,7 +129,7 @@ class NameClashesTest {
             new Row.Image(shape, new String[] {"1"}),
             0,
             new Position(1, "binlog.000001", 4, "", 0),
-            (row, step, message) -> topics.add(message.topic()));
-    return topics.get(0);
+            (row, step, message) -> messages.add(message));
+    return messages.get(0);
   }
 }

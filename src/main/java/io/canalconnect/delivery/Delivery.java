@@ -34,6 +34,7 @@ public final class Delivery {
   private final boolean wholeTransactions;
   private final Ledger ledger = new Ledger();
   private final Holds holds = new Holds();
+  private final XaOpener xaOpener;
   private final Backlog backlog;
   private final ReplayGuard guard;
   private final Outbox outbox;
@@ -66,6 +67,7 @@ public final class Delivery {
     this.journal = journal;
     this.publisher = publisher;
     this.wholeTransactions = wholeTransactions;
+    xaOpener = new XaOpener(journal);
     backlog = new Backlog(wholeTransactions);
     outbox = new Outbox(stored, journal);
     published = stored.progress();
@@ -174,6 +176,10 @@ public final class Delivery {
   }
 
   private void recall(Entry entry) {
+    if (xaOpener.is(entry)) {
+      recall(new Entry.End(entry.position(), null));
+    }
+    xaOpener.follow(entry, 0, -1);
     holds.follow(entry, 0, now);
     publisher.recall(entry);
   }
@@ -221,6 +227,7 @@ public final class Delivery {
     }
     publisher.publish(entry, packer);
     published = step.progress();
+    xaOpener.follow(entry, published.sequence(), Math.max(storedSequence, ledger.forgotten()));
     holds.follow(entry, published.sequence(), now);
     if (step.rewinds()) {
       rewoundAt = published.sequence();

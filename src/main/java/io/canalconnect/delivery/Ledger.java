@@ -48,6 +48,7 @@ final class Ledger {
   private final Deque<Fetched> batches = new ArrayDeque<>();
   private final Deque<Cursor> cursors = new ArrayDeque<>();
   private long weight;
+  private long forgotten;
 
   static long weight(int entryBytes) {
     return Math.max(entryBytes, SLOT);
@@ -73,6 +74,11 @@ final class Ledger {
 
   long weight() {
     return weight;
+  }
+
+  /** The sequence up to which batches are acknowledged. */
+  long forgotten() {
+    return forgotten;
   }
 
   void forgetMark(long markSequence) {
@@ -117,6 +123,7 @@ final class Ledger {
     while (acks.size() < ready) {
       Fetched batch = batches.remove();
       weight -= batch.weight;
+      forgotten = batch.needs;
       acks.add(batch.ack);
       if (acks.size() == ready) {
         cursors.add(new Cursor(batch.boundary, now));

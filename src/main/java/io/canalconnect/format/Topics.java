@@ -45,7 +45,7 @@ final class Topics {
   private final String destination;
   private final String qualifier;
   private final String template;
-  private final boolean mergesDestinations;
+  private final boolean mergesAll;
   private final List<Route> routes;
 
   /** The history's and the heartbeat's topics, which no table may have. */
@@ -61,7 +61,7 @@ final class Topics {
             MEDIUM,
             "A table's topic, from `${prefix}`, `${destination}`, `${database}` and `${table}`. Empty means `"
                 + DEFAULT_TEMPLATE
-                + "`. With several destinations it must be set, and merges them unless it has `${destination}`. Other tables share a topic only through `table.routes`.")
+                + "`. With several destinations it must be set, and merges them unless it has `${destination}`. Without `${table}` it merges tables.")
         .define(
             HISTORY,
             STRING,
@@ -104,12 +104,7 @@ final class Topics {
     }
     template = settings.text(TEMPLATE).isEmpty() ? DEFAULT_TEMPLATE : settings.text(TEMPLATE);
     fill(TEMPLATE, template, new TableId("", ""));
-    mergesDestinations =
-        severalDestinations
-            && VARIABLE
-                .matcher(template)
-                .results()
-                .noneMatch(found -> found.group(1).strip().equalsIgnoreCase("destination"));
+    mergesAll = !has("table") || (severalDestinations && !has("destination"));
     history = fill(HISTORY, settings.required(HISTORY, "Remove it to get the default."), null);
     heartbeat =
         fill(HEARTBEAT, settings.required(HEARTBEAT, "Remove it to get the default."), null);
@@ -127,7 +122,7 @@ final class Topics {
             .map(Route::to)
             .findFirst();
     TableId name = routed.orElse(table);
-    boolean merged = routed.isPresent() || mergesDestinations;
+    boolean merged = routed.isPresent() || mergesAll;
     String canalsTopic = canalRouting == null ? null : canalRouting.topic(table);
     return new Target(
         canalsTopic != null ? canalsTopic : fill(TEMPLATE, template, name),
@@ -143,6 +138,13 @@ final class Topics {
   /** Canal's rules mix tables in a topic, and its consumers expect that. */
   boolean isRoutedAsInCanal(TableId table) {
     return canalRouting != null && canalRouting.topic(table) != null;
+  }
+
+  private boolean has(String variable) {
+    return VARIABLE
+        .matcher(template)
+        .results()
+        .anyMatch(found -> found.group(1).strip().equalsIgnoreCase(variable));
   }
 
   private String fill(String key, String text, @Nullable TableId table) {

@@ -37,7 +37,7 @@ record Contenders(Rig rig) {
   Started ours(
       Backlog backlog, Worker worker, Canal canal, Map<String, String> settings, int count) {
     String name = Workspace.uniqueName("run");
-    TopicWatch topic = TopicWatch.create(rig.broker, name + ".rows");
+    TopicWatch topic = TopicWatch.create(rig.broker, name + ".t");
     boolean snapshot = settings.containsKey("snapshot.mode");
     List<Destination> destinations =
         IntStream.range(0, count)
@@ -66,7 +66,7 @@ record Contenders(Rig rig) {
                     "topic.prefix",
                     name,
                     "topic.template",
-                    topic.topic(),
+                    "${prefix}.${table}",
                     "table.routes",
                     backlog.workload().tables().equals("t") ? "" : ".*:all.t",
                     "table.include.list",

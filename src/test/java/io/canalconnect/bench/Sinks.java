@@ -44,7 +44,7 @@ final class Sinks implements AutoCloseable {
             "connector.class",
             "io.canalconnect.CanalJdbcSinkConnector",
             "topics",
-            topic + "," + topic.replace(".rows", ".schema-history"),
+            topic + "," + topic.replaceFirst("t$", "schema-history"),
             "connection.user",
             Database.ADMIN,
             "table.name.template",

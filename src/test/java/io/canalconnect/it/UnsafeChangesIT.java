@@ -88,7 +88,7 @@ class UnsafeChangesIT {
   void replayingTheTopicUndoesARolledBackXaTransaction(Mode mode, boolean restart) {
     try (Pipeline pipeline = mode.pipeline("xa").start()) {
       prepareAndRollBack(
-          pipeline,
+          pipeline.sql(Numbers.insert(1)),
           () -> {
             if (restart) {
               pipeline.connector().restart();
@@ -104,7 +104,10 @@ class UnsafeChangesIT {
   void aPreparedTransactionOutlivesTheWorker(Mode mode) {
     try (Worker worker = mode.ownWorker().start();
         Pipeline pipeline = Numbers.in(Stack.pipeline("xa")).on(worker).start()) {
-      prepareAndRollBack(pipeline, worker::killAndResume);
+      pipeline.sql(Numbers.insert(1)).topic("t").await(1);
+      // Canal forgets the first transaction, so a replay begins with no sign of the next one's
+      // start.
+      prepareAndRollBack(pipeline.sql("DO SLEEP(2)"), worker::killAndResume);
     }
   }
 
@@ -172,7 +175,6 @@ class UnsafeChangesIT {
 
   private static void prepareAndRollBack(Pipeline pipeline, Runnable between) {
     try (Session xa = pipeline.database().session()) {
-      pipeline.sql(Numbers.insert(1));
       prepare(pipeline, xa);
       pipeline.sql(Numbers.insert(3));
       assertThat(Numbers.replayedThrough(pipeline, 3)).containsExactly(2, 3, 10);
