@@ -69,7 +69,7 @@ final class Pipeline implements AutoCloseable {
     metrics.open(connector, config.name());
   }
 
-  List<SourceRecord> poll() {
+  List<SourceRecord> poll() throws InterruptedException {
     boolean closed = snapshot.hasClosedStream();
     if (!closed && !streaming) {
       session.start();
@@ -82,9 +82,11 @@ final class Pipeline implements AutoCloseable {
       metrics.close();
     }
     Batch batch = !closed && delivery.wantsBatch() ? session.poll() : null;
-    if (batch != null) {
-      watch.onBatch(batch);
-      delivery.receive(batch);
+    for (Batch next = batch;
+        next != null;
+        next = delivery.wantsMore() ? session.following() : null) {
+      watch.onBatch(next);
+      delivery.receive(next);
     }
     busy = batch != null && session.hasBatch();
     metrics.update(delivery.unacknowledgedBatches(), delivery.skippedReplays(), unsafe.passed());

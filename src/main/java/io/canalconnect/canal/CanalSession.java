@@ -40,6 +40,7 @@ public final class CanalSession implements AutoCloseable {
   private final Thread thread;
   private final AtomicLong connections = new AtomicLong();
   private volatile boolean connected;
+  private volatile boolean behind;
   private volatile @Nullable Throwable failure;
   private long epoch;
   private long contestedEpoch = -1;
@@ -74,6 +75,11 @@ public final class CanalSession implements AutoCloseable {
           : new ConnectException("Reading destination " + destination + " failed: " + cause, cause);
     }
     return batch;
+  }
+
+  /** As {@link #poll}, but waits a moment if Canal has a backlog, and never throws its failure. */
+  public @Nullable Batch following() throws InterruptedException {
+    return batches.poll(behind ? MAX_NAP_MILLIS : 0, TimeUnit.MILLISECONDS);
   }
 
   public boolean hasBatch() {
@@ -149,7 +155,8 @@ public final class CanalSession implements AutoCloseable {
         }
         lastId = reply.id();
       }
-      if (reply.bytes() >= SMALL_BATCH_BYTES) {
+      behind = reply.bytes() >= SMALL_BATCH_BYTES;
+      if (behind) {
         // Canal builds the next batch while this one is decoded.
         request(connection, lastId);
         hand(reply);

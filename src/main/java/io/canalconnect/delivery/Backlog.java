@@ -6,7 +6,6 @@ import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
 
 /** New entries that wait to be published: if transactions are kept whole, for their end. */
 final class Backlog {
@@ -20,6 +19,7 @@ final class Backlog {
   private final Deque<Step> ready = new ArrayDeque<>();
   private final List<Step> unfinished = new ArrayList<>();
   private long unfinishedWeight;
+  private long rows;
 
   Backlog(boolean wholeTransactions) {
     this.wholeTransactions = wholeTransactions;
@@ -34,6 +34,7 @@ final class Backlog {
   void add(Step step) {
     unfinished.add(step);
     unfinishedWeight += step.weight();
+    rows += rows(step);
     if (!wholeTransactions || endsTransaction(step.entry()) || unfinishedWeight >= MAX_WEIGHT) {
       split();
     }
@@ -49,13 +50,20 @@ final class Backlog {
     }
   }
 
-  @Nullable Step poll() {
-    return ready.poll();
+  Step take() {
+    Step step = ready.remove();
+    rows -= rows(step);
+    return step;
   }
 
   void clear() {
     split();
     ready.clear();
+    rows = 0;
+  }
+
+  long rows() {
+    return rows;
   }
 
   boolean hasReady() {
@@ -64,6 +72,10 @@ final class Backlog {
 
   boolean isEmpty() {
     return ready.isEmpty() && unfinished.isEmpty();
+  }
+
+  private static int rows(Step step) {
+    return step.entry() instanceof Entry.Rows event ? event.rows().size() : 0;
   }
 
   private void split() {

@@ -6,7 +6,6 @@ import io.canalconnect.change.Publisher;
 import io.canalconnect.delivery.ReplayGuard.Step;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.function.Consumer;
 import org.apache.kafka.connect.source.SourceRecord;
 import org.jspecify.annotations.Nullable;
@@ -19,6 +18,7 @@ public final class Delivery {
   private static final long HEARTBEAT_MILLIS = 1_000;
   private static final long MAX_TICK_MILLIS = 500;
   private static final int MAX_PARCELS_FOR_SNAPSHOT = 4;
+  private static final int MAX_GATHERED_ROWS = 16_384;
 
   /** How much may stay in Canal for a reason that is only a preference. */
   private static final long ROOM = Ledger.CANAL_BUFFER / 4;
@@ -93,6 +93,15 @@ public final class Delivery {
 
   public boolean wantsBatch() {
     return greeted && failure == null && !backlog.hasReady();
+  }
+
+  /** Under exactly-once each poll costs a Kafka transaction, so it takes several batches. */
+  public boolean wantsMore() {
+    return outbox.isTransactional()
+        && failure == null
+        && backlog.hasReady()
+        && backlog.rows() < MAX_GATHERED_ROWS
+        && ledger.weight() < Ledger.CANAL_BUFFER / 2;
   }
 
   public int unacknowledgedBatches() {
@@ -194,7 +203,7 @@ public final class Delivery {
     try {
       boolean mayPause = true;
       while (backlog.hasReady() && !awaitsRewind() && !(mayPause && journal.isFull())) {
-        Step step = Objects.requireNonNull(backlog.poll());
+        Step step = backlog.take();
         publish(step, packer);
         mayPause = !wholeTransactions || Backlog.endsTransaction(step.entry());
         if (mayPause) {

@@ -108,6 +108,11 @@ final class ModelCanal {
     }
   }
 
+  /** Whether the session has fetched a further batch in time for this poll. */
+  boolean hasNextReady() {
+    return random.nextBoolean();
+  }
+
   Batch fetch(long now) {
     List<Entry> entries = new ArrayList<>();
     List<Integer> sizes = new ArrayList<>();

@@ -1,5 +1,6 @@
 package io.canalconnect.delivery;
 
+import io.canalconnect.change.Batch;
 import io.canalconnect.change.Entry;
 import io.canalconnect.change.Message;
 import io.canalconnect.change.Outlet;
@@ -78,7 +79,11 @@ final class ModelWorker implements Publisher {
       commitTransaction();
     }
     if (delivery.wantsBatch()) {
-      delivery.receive(canal.fetch(now));
+      Batch batch;
+      do {
+        batch = canal.fetch(now);
+        delivery.receive(batch);
+      } while (!batch.entries().isEmpty() && delivery.wantsMore() && canal.hasNextReady());
     }
     for (SourceRecord polled : delivery.poll(canal::acknowledge)) {
       ParcelRecord record = (ParcelRecord) polled;
