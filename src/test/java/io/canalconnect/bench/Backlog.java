@@ -7,7 +7,13 @@ import java.util.List;
 import java.util.Map;
 
 /** A workload that is written once, and read from its start by every run. */
-record Backlog(Workload workload, String database, String file, long offset, long timestamp) {
+record Backlog(
+    Workload workload,
+    String database,
+    String canalTables,
+    String file,
+    long offset,
+    long timestamp) {
   static Backlog write(Database server, Workload workload) {
     String database = Workspace.uniqueName("data");
     try (Session session = server.session()) {
@@ -17,8 +23,13 @@ record Backlog(Workload workload, String database, String file, long offset, lon
       List<String> start = session.query("SHOW MASTER STATUS").get(0);
       long timestamp = System.currentTimeMillis();
       workload.backlog().accept(session);
-      return new Backlog(workload, database, start.get(0), Long.parseLong(start.get(1)), timestamp);
+      return new Backlog(
+          workload, database, ".*", start.get(0), Long.parseLong(start.get(1)), timestamp);
     }
+  }
+
+  Backlog filteredInCanal() {
+    return new Backlog(workload, database, workload.tables(), file, offset, timestamp);
   }
 
   String tables() {
@@ -29,7 +40,7 @@ record Backlog(Workload workload, String database, String file, long offset, lon
   Map<String, String> destination() {
     return Map.of(
         "canal.instance.filter.regex",
-        database + "\\..*",
+        database + "\\." + canalTables,
         "canal.instance.master.journal.name",
         file,
         "canal.instance.master.position",

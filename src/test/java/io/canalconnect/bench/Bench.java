@@ -1,7 +1,9 @@
 package io.canalconnect.bench;
 
 import io.canalconnect.stack.Database;
+import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
@@ -16,6 +18,11 @@ public final class Bench {
   private static final int ROUNDS = Integer.getInteger("rounds", 3);
   private static final double SCALE = Double.parseDouble(System.getProperty("scale", "1"));
   private static final Pattern ONLY = Pattern.compile(System.getProperty("only", ""));
+  private static final int BULK_ROWS = 600_000;
+
+  /** On two cores, the compilers of four JVMs are busy for the first few runs. */
+  private static final Duration WARM_UP = Duration.ofSeconds(25);
+
   private static final String DEBEZIUM = "Debezium, tuned";
   private static final String OURS = "This plugin, `row`";
 
@@ -30,8 +37,9 @@ public final class Bench {
       works.put("bulk", bench::bulk);
       works.put("single", bench::single);
       works.put("snapshot", bench::snapshot);
-      works.put("sink", bench::sink);
       works.put("latency", bench::latency);
+      works.put("formats", bench::formats);
+      works.put("sink", bench::sink);
       works.put("shapes", bench::shapes);
       for (String work : args.length == 0 ? works.keySet() : List.of(args)) {
         Objects.requireNonNull(works.get(work), () -> work + " is not one of " + works.keySet())
@@ -45,11 +53,19 @@ public final class Bench {
   }
 
   private void bulk() {
-    Backlog backlog = Backlog.write(rig.database, Workload.bulk(scaled(400_000)));
+    Backlog backlog = Backlog.write(rig.database, Workload.bulk(scaled(BULK_ROWS)));
     Map<String, Supplier<Run>> runs = common(backlog);
     runs.put(
         "This plugin, exactly-once",
         () -> contenders.ours(backlog, rig.exactlyOnce(), rig.canal, Rig.TUNED_PRODUCER, 1).run());
+    addLimits(runs, backlog);
+    compare(title(backlog), runs, backlog);
+  }
+
+  private void formats() {
+    Backlog backlog = Backlog.write(rig.database, Workload.bulk(scaled(BULK_ROWS)));
+    Map<String, Supplier<Run>> runs = new LinkedHashMap<>();
+    runs.put(DEBEZIUM, () -> contenders.debezium(backlog, true, false).run());
     runs.put(
         "This plugin, `debezium`",
         () -> contenders.ours(backlog, Map.of("record.format", "debezium")).run());
@@ -63,20 +79,18 @@ public final class Bench {
                   .run());
     }
     runs.put("Canal's Kafka mode, flat JSON", () -> contenders.canalKafkaMode(backlog));
-    addLimits(runs, backlog);
-    compare(backlog, runs, true);
+    compare("Other formats", runs, backlog);
   }
 
   private void single() {
-    Backlog backlog = Backlog.write(rig.database, Workload.single(scaled(150_000)));
+    Backlog backlog = Backlog.write(rig.database, Workload.single(scaled(200_000)));
     Map<String, Supplier<Run>> runs = common(backlog);
     addLimits(runs, backlog);
-    compare(backlog, runs, true);
+    compare(title(backlog), runs, backlog);
   }
 
   private void snapshot() {
-    int rows = scaled(500_000);
-    Backlog backlog = Backlog.write(rig.database, Workload.bulk(rows));
+    Backlog backlog = Backlog.write(rig.database, Workload.bulk(scaled(BULK_ROWS)));
     Map<String, Supplier<Run>> runs = new LinkedHashMap<>();
     runs.put(DEBEZIUM, () -> contenders.debezium(backlog, true, true).run());
     runs.put(
@@ -95,16 +109,16 @@ public final class Bench {
                         "database.password",
                         Database.READER_PASSWORD))
                 .run());
-    report.rates("Snapshot", alternate(runs, run -> Stopwatch.steady(run, rows), true), true);
+    compare("Snapshot", runs, backlog);
   }
 
   private void sink() {
-    int rows = scaled(300_000);
-    try (Sinks sinks = new Sinks(rig, Backlog.write(rig.database, Workload.bulk(rows)))) {
+    Backlog backlog = Backlog.write(rig.database, Workload.bulk(scaled(300_000)));
+    try (Sinks sinks = new Sinks(rig, backlog)) {
       Map<String, Supplier<Run>> runs = new LinkedHashMap<>();
       runs.put("Debezium's JDBC sink", sinks::debezium);
       runs.put("This plugin's sink", sinks::ours);
-      report.rates("JDBC sink", alternate(runs, run -> Stopwatch.steady(run, rows), true), true);
+      compare("JDBC sink", runs, backlog);
     }
   }
 
@@ -125,14 +139,15 @@ public final class Bench {
               Workload.blobs(scaled(300 * size)),
               Workload.manyTables(scaled(300 * size)),
               Workload.updates(scaled(25_000 * size)),
-              Workload.ddl(scaled(4000 * size)),
-              Workload.filtered(scaled(1000 * size)))) {
-        Backlog backlog = Backlog.write(rig.database, workload);
-        report.rates(
-            title(backlog),
-            alternate(common(backlog), run -> Stopwatch.whole(run, workload.rows()), false),
-            false);
+              Workload.ddl(scaled(4000 * size)))) {
+        compareWhole(Backlog.write(rig.database, workload), Map.of());
       }
+      Backlog filtered = Backlog.write(rig.database, Workload.filtered(scaled(1000 * size)));
+      compareWhole(
+          filtered,
+          Map.of(
+              "This plugin, filtered in Canal too",
+              () -> contenders.ours(filtered.filteredInCanal(), Map.of()).run()));
     }
     Backlog backlog = Backlog.write(rig.database, Workload.bulk(scaled(50_000)));
     Map<String, List<Stopwatch.Result>> results = new LinkedHashMap<>();
@@ -141,7 +156,7 @@ public final class Bench {
           () -> contenders.ours(backlog, rig.worker, rig.canal, Rig.TUNED_PRODUCER, count).run();
       results.putAll(
           alternate(
-              Map.of("This plugin, " + count + " in one task", several),
+              new HashMap<>(Map.of("This plugin, " + count + " in one task", several)),
               run -> Stopwatch.whole(run, (long) count * backlog.workload().rows()),
               false));
     }
@@ -161,26 +176,33 @@ public final class Bench {
     runs.put("This plugin and Canal, defaults", () -> contenders.oursByDefault(backlog).run());
   }
 
-  private void compare(Backlog backlog, Map<String, Supplier<Run>> runs, boolean drawn) {
-    report.rates(
-        title(backlog),
-        alternate(runs, run -> Stopwatch.steady(run, backlog.workload().rows()), true),
-        drawn);
+  private void compare(String title, Map<String, Supplier<Run>> runs, Backlog backlog) {
+    int rows = backlog.workload().rows();
+    report.rates(title, alternate(runs, run -> Stopwatch.steady(run, rows), true), true);
+  }
+
+  private void compareWhole(Backlog backlog, Map<String, Supplier<Run>> more) {
+    Map<String, Supplier<Run>> runs = common(backlog);
+    runs.putAll(more);
+    int rows = backlog.workload().rows();
+    report.rates(title(backlog), alternate(runs, run -> Stopwatch.whole(run, rows), false), false);
   }
 
   private static <T, R> Map<String, List<R>> alternate(
       Map<String, Supplier<T>> runs, Function<Supplier<T>, R> measure, boolean warmUp) {
+    runs.keySet().removeIf(name -> !ONLY.matcher(name).find());
+    for (Supplier<T> run : runs.values()) {
+      long start = System.nanoTime();
+      while (warmUp && System.nanoTime() - start < WARM_UP.toNanos()) {
+        System.err.println("warm-up: " + measure.apply(run));
+      }
+    }
     Map<String, List<R>> results = new LinkedHashMap<>();
-    for (int round = warmUp ? 0 : 1; round <= ROUNDS; round++) {
+    for (int round = 1; round <= ROUNDS; round++) {
       for (Map.Entry<String, Supplier<T>> run : runs.entrySet()) {
-        if (ONLY.matcher(run.getKey()).find()) {
-          R result = measure.apply(run.getValue());
-          System.err.printf(
-              "%s, %s: %s%n", round == 0 ? "warm-up" : "round " + round, run.getKey(), result);
-          if (round > 0) {
-            results.computeIfAbsent(run.getKey(), name -> new ArrayList<>()).add(result);
-          }
-        }
+        R result = measure.apply(run.getValue());
+        System.err.printf("round %d, %s: %s%n", round, run.getKey(), result);
+        results.computeIfAbsent(run.getKey(), name -> new ArrayList<>()).add(result);
       }
     }
     return results;

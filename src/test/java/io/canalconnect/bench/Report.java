@@ -22,6 +22,9 @@ final class Report {
 
   /** The first contender is the one that the others are compared with. */
   void rates(String title, Map<String, List<Stopwatch.Result>> results, boolean drawn) {
+    if (results.isEmpty()) {
+      return;
+    }
     double baseline = median(results.values().iterator().next(), Stopwatch.Result::rowsPerSecond);
     line(
         "%n| %s | Rows a second | Spread | Ratio | Worker CPU, µs a row | Canal CPU | Other CPU |%n|---|--:|--:|--:|--:|--:|--:|",
