@@ -25,7 +25,8 @@ import org.slf4j.LoggerFactory;
  */
 public final class CanalSession implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(CanalSession.class);
-  private static final long MAX_NAP_MILLIS = 20;
+  private static final long MAX_NAP_MILLIS = 50;
+  private static final long NEXT_BATCH_MILLIS = 20;
   private static final int SMALL_BATCH_BYTES = 32 << 10;
   private static final int MAX_STRAY_REQUESTS = 3;
 
@@ -79,7 +80,7 @@ public final class CanalSession implements AutoCloseable {
 
   /** As {@link #poll}, but waits a moment if Canal has a backlog, and never throws its failure. */
   public @Nullable Batch following() throws InterruptedException {
-    return batches.poll(behind ? MAX_NAP_MILLIS : 0, TimeUnit.MILLISECONDS);
+    return batches.poll(behind ? NEXT_BATCH_MILLIS : 0, TimeUnit.MILLISECONDS);
   }
 
   public boolean hasBatch() {
@@ -162,8 +163,8 @@ public final class CanalSession implements AutoCloseable {
         hand(reply);
       } else {
         hand(reply);
-        napMillis = reply.entries().isEmpty() ? Math.min(napMillis * 2 + 1, MAX_NAP_MILLIS) : 0;
-        LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(Math.max(1, napMillis)));
+        napMillis = reply.entries().isEmpty() ? Math.min(napMillis + 1, MAX_NAP_MILLIS) : 1;
+        LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(napMillis));
         request(connection, lastId);
       }
       dialer.succeeded();
