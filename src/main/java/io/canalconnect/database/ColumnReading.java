@@ -38,7 +38,8 @@ record ColumnReading(
       // The server would print a FLOAT with only six digits.
       case FLOAT, DOUBLE -> column + " * 1e0";
       case YEAR -> "LPAD(" + column + " + 0, 4, '0')";
-      case DATE, DATETIME, TIMESTAMP, TIME -> "CAST(" + column + " AS CHAR)";
+      // Cheaper for the server than a CAST.
+      case DATE, DATETIME, TIMESTAMP, TIME -> "CONCAT(" + column + ")";
       case TEXT, JSON, BINARY, GEOMETRY, OTHER -> column;
     };
   }
