@@ -250,7 +250,7 @@ final class ColumnPlan {
     if (!actual.isEmpty() && (fillsShard || seat.old == null)) {
       stops.checkFill(column);
     }
-    if (!rules.appends) {
+    if (!actual.isEmpty() && !rules.appends) {
       stops.checkComputed(column);
     }
     if (fillsShard) {

@@ -31,6 +31,10 @@ final class Failures {
     return DATA.matcher(state(e)).matches() || DATA_IN_MYSQL.contains(e.getErrorCode());
   }
 
+  static boolean refusesLogin(SQLException e) {
+    return state(e).startsWith("28");
+  }
+
   static boolean isDuplicate(SQLException e) {
     return state(e).equals("23505") || e.getErrorCode() == 1062;
   }

@@ -69,7 +69,8 @@ public final class Replica {
       settings.opener.open().close();
     } catch (SQLException e) {
       throw new InvalidSetting(
-          SinkSettings.URL, "cannot connect to the target: " + Failures.of(e) + ".");
+          Failures.refusesLogin(e) ? SinkSettings.SECRET : SinkSettings.URL,
+          "cannot connect to the target: " + Failures.of(e) + ".");
     }
   }
 

@@ -25,13 +25,13 @@ import org.apache.kafka.common.config.ConfigDef;
 /** The sink connector's settings, checked. */
 public final class SinkSettings {
   static final String URL = "connection.url";
+  static final String SECRET = "connection.password";
   static final String TEMPLATE = "table.name.template";
   static final String BEHAVIOR = "schema.change.behavior";
   static final String ACCEPT = "schema.change.accept";
   static final String EXCLUDE = "table.exclude.list";
   static final String WINDOW = "late.rows.window.ms";
   private static final String USER = "connection.user";
-  private static final String SECRET = "connection.password";
   private static final String MODE = "write.mode";
   private static final String INCLUDE = "table.include.list";
   private static final String WAIT = "schema.change.wait.ms";

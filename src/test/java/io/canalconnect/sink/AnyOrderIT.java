@@ -2,6 +2,7 @@ package io.canalconnect.sink;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.canalconnect.stack.Unchecked;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -102,6 +103,10 @@ class AnyOrderIT {
       assertThat(polls).as("polls").isLessThan(20_000);
       List<TopicPartition> open =
           rig.unfinished().stream().filter(partition -> !rig.isPaused(partition)).toList();
+      if (open.isEmpty()) {
+        // A change waits by the clock, and each restart begins that wait again.
+        Unchecked.run(() -> Thread.sleep(2));
+      }
       List<TopicPartition> choices =
           open.isEmpty() || random.nextInt(8) == 0 ? rig.unfinished() : open;
       // Connect also polls a task whose partitions are all paused.
@@ -119,7 +124,9 @@ class AnyOrderIT {
       } catch (ConnectException e) {
         // A narrowing gave up waiting for a partition that lags.
         assertThat(e).hasMessageStartingWith("The target refuses change");
-        assertThat(open).as(e.getMessage()).isNotEmpty();
+        assertThat(rig.unfinished())
+            .as(e.getMessage())
+            .anyMatch(each -> !each.topic().endsWith("history"));
         rig.restart();
       }
       if (random.nextInt(10) == 0) {

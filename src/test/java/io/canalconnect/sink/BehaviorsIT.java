@@ -95,12 +95,18 @@ class BehaviorsIT {
   void anObservedChangeDropsAndNarrowsNothing(Target.Kind kind) {
     Recording source =
         new Recording(
-            List.of("CREATE TABLE t (id INT PRIMARY KEY, s VARCHAR(9), last_commit INT)"));
+            List.of(
+                "CREATE TABLE t (id INT PRIMARY KEY, s VARCHAR(9), last_commit INT)",
+                "CREATE TABLE u (id INT PRIMARY KEY)"));
     try (Scenario run = new Scenario(source, kind, BEHAVIOR, "evolve")) {
       run.apply("INSERT INTO t VALUES (1, 'long text', 5)");
       // Canal takes this statement for a COMMIT.
       run.apply("ALTER TABLE t DROP COLUMN last_commit", "INSERT INTO t VALUES (2, 'x')");
       assertThat(run.target.rows("SELECT * FROM t")).containsExactly("1|long text|5", "2|x|null");
+
+      // The target has no older rows to lack this column's values.
+      run.apply("ALTER TABLE u ADD g INT AS (id * 2) STORED", "INSERT INTO u (id) VALUES (3)");
+      assertThat(run.target.rows("SELECT * FROM u")).containsExactly("3|6");
     }
   }
 

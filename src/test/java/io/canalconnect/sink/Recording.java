@@ -16,7 +16,10 @@ import org.apache.kafka.connect.source.SourceRecord;
 import org.apache.kafka.connect.source.SourceTaskContext;
 import org.apache.kafka.connect.storage.OffsetStorageReader;
 
-/** The records that the source task makes of real statements, in its order, with no broker. */
+/**
+ * The records that the source task makes of real statements, in its order, with no broker. It
+ * leaves out heartbeats, whose number and places depend on timing.
+ */
 final class Recording implements AutoCloseable {
   final List<SourceRecord> records = new ArrayList<>();
   private final Pipeline pipeline = new Pipeline("source", Stack.database());
@@ -67,7 +70,8 @@ final class Recording implements AutoCloseable {
         task.commitRecord(
             record, new RecordMetadata(new TopicPartition(record.topic(), 0), 0, 0, 0, 0, 0));
         found |= markerKey.equals(record.key());
-        if (!(record.key() instanceof String key && key.startsWith(markers))) {
+        if (!(record.key() instanceof String key && key.startsWith(markers))
+            && !record.topic().endsWith(".heartbeat")) {
           records.add(record);
         }
       }

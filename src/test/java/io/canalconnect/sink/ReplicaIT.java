@@ -89,6 +89,12 @@ class ReplicaIT {
 
   @Test
   void validationNamesTheSettingAndNoPassword() {
+    try (Target target = new Target(Target.Kind.MYSQL)) {
+      target.settings.putAll(Map.of("topics", "t", "connection.password", "private"));
+      assertThat(Stack.worker().validate(target.settings))
+          .containsOnlyKeys("connection.password")
+          .allSatisfy((key, error) -> assertThat(error).doesNotContain("private"));
+    }
     try (Target target = new Target(Target.Kind.POSTGRESQL)) {
       String url = target.settings.get("connection.url");
       target.settings.put("topics", "t");

@@ -43,6 +43,9 @@ final class Rig implements AutoCloseable {
   /** Null unless the connector has a dead-letter topic. */
   List<String> deadLetters;
 
+  /** Whether the task that was last polled wants its next poll soon, even with no records. */
+  boolean wantsPoll;
+
   private final JsonConverter keys = converter(true);
   private final JsonConverter values = converter(false);
   private final Map<TopicPartition, List<SinkRecord>> log = new LinkedHashMap<>();
@@ -79,7 +82,18 @@ final class Rig implements AutoCloseable {
     return this;
   }
 
-  /** Writes the records to their partitions through the default converters. */
+  /** The task that has the partition gives it up and gets it back, at its committed offset. */
+  void rebalance(TopicPartition partition) {
+    committed.put(partition, applied(partition));
+    owner(partition).close(List.of(partition));
+    read.put(partition, committed.get(partition));
+    owner(partition).open(List.of(partition));
+  }
+
+  /**
+   * Writes the records to their partitions through the default converters, and renames their topic
+   * as a transformation would.
+   */
   Rig publish(List<SourceRecord> records) {
     SimpleHeaderConverter converter = new SimpleHeaderConverter();
     for (SourceRecord record : records) {
@@ -114,7 +128,7 @@ final class Rig implements AutoCloseable {
       List<SinkRecord> queue = log.get(place);
       queue.add(
           new SinkRecord(
-              topic,
+              "renamed",
               partition,
               key.schema(),
               key.value(),
@@ -123,7 +137,10 @@ final class Rig implements AutoCloseable {
               queue.size(),
               record.timestamp(),
               TimestampType.CREATE_TIME,
-              headers));
+              headers,
+              topic,
+              partition,
+              queue.size()));
     }
     return this;
   }
@@ -149,9 +166,7 @@ final class Rig implements AutoCloseable {
   /** The partitions with records that are unread or held. */
   List<TopicPartition> unfinished() {
     return log.keySet().stream()
-        .filter(
-            partition ->
-                isPaused(partition) || read.getOrDefault(partition, 0) < log.get(partition).size())
+        .filter(partition -> isPaused(partition) || applied(partition) < log.get(partition).size())
         .toList();
   }
 
@@ -161,25 +176,29 @@ final class Rig implements AutoCloseable {
 
   /** One poll of the partition's task. It pauses, or fails, only at its next one. */
   void deliver(TopicPartition partition, int count) {
+    poll(partition, count);
+    // This waits for the write, which keeps the order of two tasks as the test chose it.
+    applied(partition);
+  }
+
+  /** Returns while the task may still be writing. */
+  void poll(TopicPartition partition, int count) {
+    wantsPoll = false;
     int from = read.getOrDefault(partition, 0);
     int to =
         isPaused(partition) ? from : (int) Math.min(log.get(partition).size(), (long) from + count);
     read.put(partition, to);
     owner(partition).put(log.get(partition).subList(from, to));
-    // This waits for the write, which keeps the order of two tasks as the test chose it.
-    owner(partition).preCommit(Map.of());
+  }
+
+  /** The offset that the partition's task would commit. */
+  int applied(TopicPartition partition) {
+    OffsetAndMetadata next = new OffsetAndMetadata(read.getOrDefault(partition, 0));
+    return (int) owner(partition).preCommit(Map.of(partition, next)).get(partition).offset();
   }
 
   void commit() {
-    read.forEach(
-        (partition, offset) ->
-            committed.put(
-                partition,
-                (int)
-                    owner(partition)
-                        .preCommit(Map.of(partition, new OffsetAndMetadata(offset)))
-                        .get(partition)
-                        .offset()));
+    log.keySet().forEach(partition -> committed.put(partition, applied(partition)));
   }
 
   /** As through Connect's REST API, for a topic's partitions. Null resets them. */
@@ -276,7 +295,9 @@ final class Rig implements AutoCloseable {
     }
 
     @Override
-    public void timeout(long millis) {}
+    public void timeout(long millis) {
+      wantsPoll = true;
+    }
 
     @Override
     public void requestCommit() {}

@@ -132,7 +132,7 @@ class SilentLossIT {
   @OnEachTarget
   void rowsThatShareAChosenKeyStayApart(Target.Kind kind) {
     try (Scenario run =
-        new Scenario(new Recording("message.key.columns", ".*\\.[tu]:owner"), kind)) {
+        new Scenario(new Recording("message.key.columns", ".*\\.[tuv]:owner"), kind)) {
       run.apply(
           "CREATE TABLE t (id INT PRIMARY KEY, owner INT NOT NULL, n INT)",
           "INSERT INTO t VALUES (1, 7, 0), (2, 7, 0), (3, 7, 0), (4, 7, 0), (5, 7, 0)");
@@ -143,6 +143,11 @@ class SilentLossIT {
           "DELETE FROM t WHERE id = 4");
       assertThat(run.target.rows("SELECT * FROM t"))
           .containsExactly("1|7|1", "3|8|0", "5|7|0", "9|7|0");
+
+      run.apply("CREATE TABLE v (id INT PRIMARY KEY, owner INT)");
+      assertThat(run.failure("INSERT INTO v VALUES (1, NULL)"))
+          .contains("a NULL that is not allowed in column owner");
+      run.rig.restart("table.exclude.list", ".*\\.v").drain();
 
       run.rig.accept(run.failure("CREATE TABLE u (owner INT UNIQUE, n INT)"));
       run.apply("ALTER TABLE u ADD m INT", "INSERT INTO u VALUES (1, 2, 3)");
