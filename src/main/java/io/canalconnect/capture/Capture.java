@@ -66,6 +66,7 @@ public final class Capture implements Publisher {
     schemaStep = 0;
     snapshot.onEntry(entry.position());
     if (!concernsTopics(entry)) {
+      transactions.passOver();
       return;
     }
     if (entry instanceof Entry.Rows rows) {
@@ -88,6 +89,8 @@ public final class Capture implements Publisher {
   public void recall(Entry entry) {
     if (concernsTopics(entry)) {
       transactions.recall(entry);
+    } else {
+      transactions.passOver();
     }
   }
 

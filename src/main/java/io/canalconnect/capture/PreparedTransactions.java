@@ -24,7 +24,10 @@ public final class PreparedTransactions {
 
   private static final String EVER_PREPARED = "xa";
 
-  private record Prepared(List<Entry.Rows> rows, long bytes) {}
+  /**
+   * @param mixed some of the rows may be those of an earlier, committed transaction
+   */
+  private record Prepared(List<Entry.Rows> rows, long bytes, boolean mixed) {}
 
   private final StoredState state;
   private final Map<String, Prepared> prepared = new LinkedHashMap<>();
@@ -38,6 +41,12 @@ public final class PreparedTransactions {
   private @Nullable List<Entry.Rows> current;
 
   private long currentBytes;
+  private boolean currentMixed;
+  private boolean sawBegin;
+  private boolean sawRows;
+
+  /** The last entry was the SQL of a row change, whose rows follow unless Canal hides them. */
+  private boolean annotated;
 
   public PreparedTransactions(StoredState state) {
     this.state = state;
@@ -45,17 +54,34 @@ public final class PreparedTransactions {
 
   /** Takes each entry but the rows of tables that are not captured. */
   void follow(Entry entry) {
+    if (!(entry instanceof Entry.Rows || entry instanceof Entry.End) && mayHaveLostEnd()) {
+      // On MySQL, the next transaction's start would show.
+      currentMixed |= !sawBegin;
+      if (!everPrepared()) {
+        state.put(EVER_PREPARED, "");
+      }
+    }
+    annotated = entry instanceof Entry.Noise;
     if (entry instanceof Entry.Rows rows) {
+      sawRows = true;
       add(rows);
     } else if (entry instanceof Entry.End end) {
-      boundary(end.xaId());
+      // Without rows, it may be a replay of the end alone, which must not erase what is known.
+      boundary(sawRows ? end.xaId() : null);
     } else if (entry instanceof Entry.XaOutcome outcome) {
       recalled.remove(outcome.xaId());
       forget(outcome.xaId());
       boundary(null);
     } else if (!(entry instanceof Entry.Noise)) {
       boundary(null);
+      sawBegin = entry instanceof Entry.Begin;
     }
+  }
+
+  /** Takes the place of {@link #follow} for the rows of a table that is not captured. */
+  void passOver() {
+    annotated = false;
+    sawRows = true;
   }
 
   /** As {@link #follow}, for an entry that an earlier task delivered. */
@@ -75,7 +101,10 @@ public final class PreparedTransactions {
   @Nullable List<Entry.Rows> inverse(Entry.XaOutcome rollback) {
     Prepared transaction = prepared.get(rollback.xaId());
     if (transaction == null) {
-      return everPrepared() ? null : List.of();
+      return everPrepared() || mayHaveLostEnd() ? null : List.of();
+    }
+    if (transaction.mixed) {
+      return null;
     }
     List<Entry.Rows> inverse = new ArrayList<>();
     for (Entry.Rows rows : transaction.rows) {
@@ -100,11 +129,16 @@ public final class PreparedTransactions {
   }
 
   /**
-   * Whether captured rows were ever prepared. Canal sends every outcome, even of a transaction that
-   * it filtered out, and until then none of those can concern a topic.
+   * Whether captured rows may ever have been prepared. Canal sends every outcome, even of a
+   * transaction that it filtered out, and until then none of those can concern a topic.
    */
   private boolean everPrepared() {
     return state.get(EVER_PREPARED) != null;
+  }
+
+  /** Canal mostly drops a transaction's end if it hides the rows of the last statement. */
+  private boolean mayHaveLostEnd() {
+    return annotated && current != null && !current.isEmpty();
   }
 
   private void add(Entry.Rows rows) {
@@ -129,7 +163,7 @@ public final class PreparedTransactions {
       }
       forget(xaId);
       if (current != null) {
-        prepared.put(xaId, new Prepared(current, currentBytes + 4 * BYTES_PER_VALUE));
+        prepared.put(xaId, new Prepared(current, currentBytes + 4 * BYTES_PER_VALUE, currentMixed));
         preparedBytes += currentBytes + 4 * BYTES_PER_VALUE;
       }
       // A one-phase commit sends no outcome, so the oldest go.
@@ -139,6 +173,9 @@ public final class PreparedTransactions {
     }
     current = new ArrayList<>();
     currentBytes = 0;
+    currentMixed = false;
+    sawBegin = false;
+    sawRows = false;
   }
 
   private void forget(String xaId) {

@@ -1,13 +1,17 @@
 package io.canalconnect.it;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeFalse;
 
 import io.canalconnect.stack.Alongside;
 import io.canalconnect.stack.Canal;
+import io.canalconnect.stack.Database;
+import io.canalconnect.stack.Link;
 import io.canalconnect.stack.Message;
 import io.canalconnect.stack.Pipeline;
 import io.canalconnect.stack.Session;
 import io.canalconnect.stack.Stack;
+import io.canalconnect.stack.Wait;
 import io.canalconnect.stack.Worker;
 import java.util.List;
 import java.util.Map;
@@ -111,6 +115,45 @@ class UnsafeChangesIT {
     }
   }
 
+  /** A replay is skipped up to its last row, so the end of the transaction comes twice. */
+  @Alongside
+  @ResourceLock(XA)
+  @Test
+  void aRollbackIsUndoneAfterAReconnection() {
+    try (Link link = new Link(Stack.canal());
+        Pipeline pipeline =
+            Mode.AT_LEAST_ONCE.pipeline("xa").set("canal.servers", link.address()).start();
+        Session xa = pipeline.database().session()) {
+      prepare(pipeline.sql(Numbers.insert(1)), xa);
+      Numbers.through(pipeline, 10);
+      link.cut();
+      xa.execute("XA ROLLBACK '" + pipeline.name() + "'");
+      assertThat(Numbers.replayedThrough(pipeline.sql(Numbers.insert(4)), 4)).containsExactly(1, 4);
+    }
+  }
+
+  @Alongside
+  @Test
+  void aRollbackDoesNotUndoACommittedTransactionWhoseEndCanalDropped() {
+    assumeFalse(Database.MYSQL, "MySQL marks the start of each transaction");
+    try (Database database = Database.start();
+        Pipeline pipeline = Numbers.in(new Pipeline("xa", database)).start()) {
+      String hidden = "INSERT INTO stack.marker VALUES (0)";
+      // Canal lets one end after hidden rows through in five seconds, so the clock stands still.
+      pipeline.sql("SET timestamp = UNIX_TIMESTAMP() + 10", hidden);
+      pipeline.sql("BEGIN", Numbers.insert(1), hidden, "COMMIT");
+      rollBack(pipeline, Numbers.insert(2));
+      pipeline.sql(Numbers.insert(3));
+      Wait.until(
+          "a stop, or more records",
+          () ->
+              pipeline.connector().status().findValue("trace") != null
+                  || published(pipeline).size() > 2);
+      assertThat(published(pipeline)).extracting(Numbers::id).containsExactly(1, 2);
+      assertThat(pipeline.connector().awaitFailure()).contains("xa_rollback");
+    }
+  }
+
   @Alongside
   @ResourceLock(XA)
   @Test
@@ -176,10 +219,14 @@ class UnsafeChangesIT {
   private static void prepareAndRollBack(Pipeline pipeline, Runnable between) {
     try (Session xa = pipeline.database().session()) {
       prepare(pipeline, xa);
+      long prepared = Long.parseLong(pipeline.session().query("SHOW MASTER STATUS").get(0).get(1));
       pipeline.sql(Numbers.insert(3));
       assertThat(Numbers.replayedThrough(pipeline, 3)).containsExactly(2, 3, 10);
-      // Long enough for the offset to be stored, and for Canal to be told what it may forget.
-      pipeline.sql("DO SLEEP(3)");
+      Wait.until(
+          "a stored offset",
+          () -> pipeline.connector().offsets().findPath("pos").asLong() >= prepared);
+      // Time for Canal to be told what it may forget.
+      pipeline.sql("DO SLEEP(1)");
       between.run();
       xa.execute("XA ROLLBACK '" + pipeline.name() + "'");
     }
@@ -194,6 +241,7 @@ class UnsafeChangesIT {
         "USE " + pipeline.name(),
         "XA START" + id,
         Numbers.insert(2),
+        "SAVEPOINT midway",
         "UPDATE t SET id = 10 WHERE id = 1",
         "XA END" + id,
         "XA PREPARE" + id);
