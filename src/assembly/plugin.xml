@@ -26,6 +26,9 @@
         <include>LICENSE</include>
         <include>NOTICE</include>
         <include>docs/**</include>
+        <!-- The pages link to these. -->
+        <include>config/**</include>
+        <include>docker/**</include>
       </includes>
     </fileSet>
     <fileSet>

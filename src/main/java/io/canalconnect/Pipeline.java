@@ -61,23 +61,23 @@ final class Pipeline implements AutoCloseable {
     session = new CanalSession(config.name(), config.canal(), stored.hasPosition(), onBatch);
     unsafe = config.unsafe();
     watch = new StallWatch(config.name(), config.database());
-    metrics = new DestinationMetrics(watch, session::isConnected, session::reconnects);
+    metrics =
+        new DestinationMetrics(
+            connector, config.name(), watch, session::isConnected, session::reconnects);
     Format format = config.format().newFormat(journal);
     Capture capture =
         new Capture(tracker, config.format(), format, unsafe, prepared, snapshot, metrics);
     delivery = new Delivery(store, stored, journal, capture, wholeTransactions);
-    metrics.open(connector, config.name());
   }
 
   List<SourceRecord> poll() throws InterruptedException {
     boolean closed = snapshot.hasClosedStream();
     if (!closed && !streaming) {
       session.start();
+      metrics.open();
       streaming = true;
     } else if (closed && streaming) {
       session.close();
-    }
-    if (closed) {
       // A stream that is meant to be closed neither lags nor is down.
       metrics.close();
     }

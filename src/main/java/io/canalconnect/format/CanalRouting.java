@@ -56,7 +56,7 @@ final class CanalRouting {
             STRING,
             "",
             LOW,
-            "As in Canal's Kafka mode: the topic of all rows and DDL that no dynamic rule matches. Any `canal.mq` setting makes the Canal formats route as Canal does.")
+            "As in Canal's Kafka mode: the topic of all rows and DDL that no dynamic rule matches. Any `canal.mq` setting but `canal.mq.database.hash` makes the Canal formats route as Canal does.")
         .define(DYNAMIC_TOPIC, STRING, "", LOW, "As in Canal: `pattern` or `topic:pattern` rules.")
         .define(
             PARTITION,

@@ -10,6 +10,8 @@ import java.util.function.LongSupplier;
 /** Counts what one destination publishes, once for each entry. Only the task's thread writes. */
 public final class DestinationMetrics implements DestinationMXBean, AutoCloseable {
   private final Registration registration = new Registration();
+  private final String connector;
+  private final String destination;
   private final StallWatch watch;
   private final BooleanSupplier connected;
   private final LongSupplier reconnects;
@@ -22,13 +24,20 @@ public final class DestinationMetrics implements DestinationMXBean, AutoCloseabl
   private volatile long skipped;
   private volatile long unsafe;
 
-  public DestinationMetrics(StallWatch watch, BooleanSupplier connected, LongSupplier reconnects) {
+  public DestinationMetrics(
+      String connector,
+      String destination,
+      StallWatch watch,
+      BooleanSupplier connected,
+      LongSupplier reconnects) {
+    this.connector = connector;
+    this.destination = destination;
     this.watch = watch;
     this.connected = connected;
     this.reconnects = reconnects;
   }
 
-  public void open(String connector, String destination) {
+  public void open() {
     registration.open(this, "destination", connector, destination);
     watch.start();
   }

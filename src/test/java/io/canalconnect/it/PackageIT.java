@@ -15,6 +15,7 @@ import io.canalconnect.stack.Workspace;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -54,6 +55,20 @@ class PackageIT {
         .filteredOn(name -> !name.equals("kafka-connect-canal"))
         .containsExactlyInAnyOrderElementsOf(listed)
         .noneMatch(name -> name.matches(".*(kafka|connect-|spring|logback|slf4j).*"));
+  }
+
+  @Test
+  void everyLinkInItsPagesLeadsToAFile() throws IOException {
+    Pattern link = Pattern.compile("]\\((?!https:)([^)#]+)");
+    List<Path> targets = new ArrayList<>();
+    try (Stream<Path> files = Files.walk(home.resolve("doc"))) {
+      for (Path page : files.filter(file -> file.toString().endsWith(".md")).toList()) {
+        link.matcher(Files.readString(page))
+            .results()
+            .forEach(match -> targets.add(page.resolveSibling(match.group(1))));
+      }
+    }
+    assertThat(targets).isNotEmpty().allMatch(Files::exists);
   }
 
   @Test

@@ -12,6 +12,7 @@ import io.canalconnect.stack.Session;
 import io.canalconnect.stack.Stack;
 import io.canalconnect.stack.Wait;
 import io.canalconnect.stack.Worker;
+import java.lang.management.ManagementFactory;
 import java.util.BitSet;
 import java.util.HashMap;
 import java.util.List;
@@ -20,6 +21,8 @@ import java.util.Random;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import java.util.stream.Stream;
+import javax.management.MalformedObjectNameException;
+import javax.management.ObjectName;
 import org.apache.kafka.connect.source.SourceRecord;
 import org.junit.jupiter.api.Test;
 
@@ -165,6 +168,34 @@ class SnapshotIT {
 
       pipeline.connector().update(Map.of("snapshot.mode", "initial"));
       assertThat(pipeline.topic("t").await(11)).filteredOn(Snapshots::isLoaded).hasSize(10);
+    }
+  }
+
+  @Test
+  void initialOnlyHasTheStreamsMetricsDuringEachLoad() throws MalformedObjectNameException {
+    MemoryOffsets offsets = new MemoryOffsets();
+    try (Pipeline pipeline = Snapshots.pipeline("watched").set("snapshot.mode", "initial_only")) {
+      fill(pipeline, "t", 10).destination();
+      ObjectName bean =
+          new ObjectName(
+              "io.canalconnect:type=destination,connector=\"\",destination="
+                  + ObjectName.quote(pipeline.name()));
+      for (String load : List.of("first", "second")) {
+        try (HandDrivenTask task =
+            new HandDrivenTask(pipeline.set("snapshot.reload", load), offsets)) {
+          for (boolean registered : List.of(true, false)) {
+            Wait.until(
+                "the MBean of the " + load + " load to " + (registered ? "come" : "go"),
+                () -> {
+                  List<SourceRecord> records = task.poll();
+                  task.confirm(records);
+                  task.store(records);
+                  return ManagementFactory.getPlatformMBeanServer().isRegistered(bean)
+                      == registered;
+                });
+          }
+        }
+      }
     }
   }
 
