@@ -22,7 +22,7 @@
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <kafka.version>4.4.0</kafka.version>
     <canal.version>1.1.8</canal.version>
-    <zookeeper.version>3.8.6</zookeeper.version>
+    <zookeeper.version>3.10.0</zookeeper.version>
     <skipTests>false</skipTests>
     <skipUnitTests>${skipTests}</skipUnitTests>
     <it.tags>!chaos</it.tags>
@@ -101,7 +101,7 @@
     <dependency>
       <groupId>io.debezium</groupId>
       <artifactId>debezium-ddl-parser</artifactId>
-      <version>3.7.1.Final</version>
+      <version>3.8.0.Final</version>
       <exclusions>
         <exclusion>
           <groupId>*</groupId>
@@ -109,6 +109,7 @@
         </exclusion>
       </exclusions>
     </dependency>
+    <!-- The version that generated the parser above. -->
     <dependency>
       <groupId>org.antlr</groupId>
       <artifactId>antlr4-runtime</artifactId>
@@ -136,7 +137,6 @@
         </exclusion>
       </exclusions>
     </dependency>
-    <!-- The 3.9 client needs Netty even without TLS. -->
     <dependency>
       <groupId>org.apache.zookeeper</groupId>
       <artifactId>zookeeper</artifactId>
