@@ -2,6 +2,7 @@ package io.canalconnect.snapshot;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.canalconnect.change.MemoryState;
 import io.canalconnect.change.StoredState;
 import io.canalconnect.change.TableId;
 import io.canalconnect.config.Reload;
@@ -10,8 +11,6 @@ import io.canalconnect.database.Chunk;
 import java.lang.management.ManagementFactory;
 import java.util.List;
 import java.util.Map;
-import java.util.NavigableMap;
-import java.util.TreeMap;
 import java.util.stream.Stream;
 import javax.management.JMException;
 import javax.management.ObjectName;
@@ -22,31 +21,11 @@ import org.junit.jupiter.api.Test;
 class PlanTest {
   private static final TableId TABLE = new TableId("shop", "orders");
 
-  private final NavigableMap<String, String> stored = new TreeMap<>();
-  private final StoredState state =
-      new StoredState() {
-        @Override
-        public String get(String key) {
-          return stored.get(key);
-        }
-
-        @Override
-        public List<String> keys(String prefix) {
-          return stored.keySet().stream().filter(key -> key.startsWith(prefix)).toList();
-        }
-
-        @Override
-        public void put(String key, String value) {
-          stored.compute(key, (unused, old) -> value);
-        }
-
-        @Override
-        public void requireDurable() {}
-      };
+  private final StoredState state = new MemoryState();
 
   @Test
   void progressOfFormatVersion1StillOpens() {
-    stored.put(
+    state.put(
         "snapshot/table/shop\0orders",
         "{\"version\":1,\"done\":false,\"rows\":64,\"cursor\":{\"order\":\"0a1b\",\"literals\":[\"64\"]},\"label\":null}");
     assertThat(plan("").of(TABLE))
