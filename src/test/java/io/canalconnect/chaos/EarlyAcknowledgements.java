@@ -12,8 +12,12 @@ import java.util.concurrent.atomic.AtomicBoolean;
 final class EarlyAcknowledgements {
   private EarlyAcknowledgements() {}
 
-  /** The link also breaks once, with a batch on its way. Returns whether that has happened. */
+  /**
+   * The link also breaks with each batch on its way, until Canal has no more: the first ones may
+   * hold only what was delivered before. Returns whether that is over.
+   */
   static AtomicBoolean beginOn(Link link, String destination) {
+    AtomicBoolean dropped = new AtomicBoolean();
     AtomicBoolean struck = new AtomicBoolean();
     link.tamper(
         (client, canal, back) -> {
@@ -41,8 +45,12 @@ final class EarlyAcknowledgements {
                           .setBatchId(id)
                           .build()));
             }
-            if (id > 0 && !struck.getAndSet(true)) {
+            if (id > 0 && !struck.get()) {
+              dropped.set(true);
               return;
+            }
+            if (reply.getType() == PacketType.MESSAGES && dropped.get()) {
+              struck.set(true);
             }
             client.write(Frames.of(reply));
           }

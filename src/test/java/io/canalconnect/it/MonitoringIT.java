@@ -71,6 +71,9 @@ class MonitoringIT {
           .hasSameElementsAs(namesIn("docs/monitoring.md"));
 
       pipeline.destination().awaitCursor();
+      // A row comes in one batch with its transaction's end, so it stays in Canal to be replayed.
+      pipeline.sql("SET binlog_format = ROW", "INSERT INTO t VALUES (6, 6)");
+      Wait.until("the row", () -> value(pipeline, "canal_rows_total", ",kind=\"Inserted\"") == 4);
       canal.kill();
       await(pipeline, "canal_connected", 0);
       Wait.until("lag", () -> value(pipeline, "canal_lag_seconds", "") > 2);
@@ -79,7 +82,7 @@ class MonitoringIT {
       Wait.until("a replay", () -> value(pipeline, "canal_skipped_replays_total", "") > 0);
       Wait.until("no lag", () -> value(pipeline, "canal_lag_seconds", "") < 1);
 
-      pipeline.sql("SET binlog_format = ROW, binlog_row_image = MINIMAL", "UPDATE t SET m = 2");
+      pipeline.sql("SET binlog_row_image = MINIMAL", "UPDATE t SET m = 2");
       pipeline.connector().awaitFailure();
       String failed = "kafka_connect_failed_tasks{connector=\"" + pipeline.name() + "\"}";
       Wait.until(failed, () -> EXPORTER.scrape().get(failed) == 1);

@@ -69,8 +69,8 @@ class StallsIT {
         Pipeline pipeline = mode.pipeline("paused").set("canal.servers", link.address())) {
       Semaphore hangUps = shortenIdleTimeout(link);
       pipeline.start().sql(Numbers.insert(1)).topic("t").await(1);
-      pipeline.connector().pause();
       hangUps.drainPermits();
+      pipeline.connector().pause();
       pipeline.sql(Numbers.insert(2, Numbers.OVERFLOW, Numbers.PAD));
       Wait.until("Canal to close the idle connection", hangUps::tryAcquire);
       pipeline.connector().resume();
