@@ -12,8 +12,8 @@ import org.junit.jupiter.api.Test;
 
 /** A real Canal that restarts from a cursor whose time lies before a DDL statement. */
 class RestartedCanalIT {
-  /** Later than the transactions that the set-up runs. */
-  private final long now = Instant.now().getEpochSecond() + 3600;
+  /** Later than the set-up's transactions, and within the hour ahead that Kafka accepts. */
+  private final long now = Instant.now().getEpochSecond() + 1800;
 
   /** Other tests' transactions would move the cursor's time. */
   private final Database database = Database.start();
