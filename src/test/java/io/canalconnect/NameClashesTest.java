@@ -124,7 +124,7 @@ class NameClashesTest {
     format
         .writerFor(
             new TableVersion(
-                shape, null, List.of(new TableVersion.Column(type, false, false, null))))
+                shape, null, List.of(new TableVersion.Column(type, false, false, null, false))))
         .writeSnapshot(
             new Row.Image(shape, new String[] {"1"}),
             0,

@@ -17,7 +17,12 @@ public record TableVersion(TableShape shape, @Nullable String schemaId, List<Col
    * @param damage why Canal damages this column's values, if it does; under {@link Unsafe#CHARSET},
    *     ASCII values are whole, and under {@link Unsafe#GARBLED_LABEL} those without a question
    *     mark
+   * @param unknownCharset it is text, and only its values can show that Canal decoded it wrongly
    */
   public record Column(
-      ColumnType type, boolean excluded, boolean masked, @Nullable Unsafe damage) {}
+      ColumnType type,
+      boolean excluded,
+      boolean masked,
+      @Nullable Unsafe damage,
+      boolean unknownCharset) {}
 }

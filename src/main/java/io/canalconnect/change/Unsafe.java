@@ -19,8 +19,10 @@ public enum Unsafe {
       "a key holds a zero or impossible date, which has no typed value",
       "Choose another key with message.key.columns"),
   CHARSET(
-      "Canal decoded the text in another character set than the column's",
-      "Convert the column to Canal's connectionCharset, or exclude it"),
+      "Canal decoded the text in another character set than the column's, or that set is unknown"
+          + " and the text holds U+FFFD",
+      "Convert the column to Canal's connectionCharset, or exclude it. If it is in that set already,"
+          + " set database.url, which shows it"),
   DAMAGED_TYPE(
       "Canal damages values of this type",
       "Change the column to a text or binary type, or exclude it"),

@@ -262,7 +262,17 @@ final class TableLayout {
     if (damage != null && text != null && CanalText.isDamaged(text, known.type(), damage)) {
       throw new UnsafeValue(damage, value);
     }
+    if (known.unknownCharset() && text != null && isUndecodable(column, text)) {
+      throw new UnsafeValue(Unsafe.CHARSET, value);
+    }
     return value;
+  }
+
+  /** A decoder puts U+FFFD for bytes that it cannot read. Latin-1 strings are not even scanned. */
+  private boolean isUndecodable(Column column, String text) {
+    boolean asBytes = version.shape().columns().get(column.place).textAsBytes();
+    String decoded = asBytes ? CanalText.decodeAgain(text, settings.types.canalCharset()) : text;
+    return decoded.indexOf('\uFFFD') >= 0;
   }
 
   private @Nullable Object epoch(Column column) {

@@ -162,7 +162,8 @@ public final class SchemaTracker implements AutoCloseable {
                         column.type(),
                         column.excluded(),
                         column.masked(),
-                        column.damage() == Unsafe.GARBLED_LABEL ? Unsafe.GARBLED_LABEL : null))
+                        column.damage() == Unsafe.GARBLED_LABEL ? Unsafe.GARBLED_LABEL : null,
+                        false))
             .toList());
   }
 

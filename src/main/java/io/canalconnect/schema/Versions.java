@@ -86,7 +86,8 @@ record Versions(Selection selection, Charset canalCharset, SourceServer server) 
               table.aliases.masks(shape.table(), column.name(), selection),
               table.labels.mayBeGarbled(column.name(), type, charset)
                   ? Unsafe.GARBLED_LABEL
-                  : damage(type, charset, sent.columns().get(columns.size()))));
+                  : damage(type, charset, sent.columns().get(columns.size())),
+              charset == null && type.family() == Family.TEXT));
     }
     return new TableVersion(shape, schemaId, List.copyOf(columns));
   }

@@ -89,6 +89,18 @@ class EveryFormatTest {
   }
 
   @EveryFormat
+  void aReplacementCharacterIsUnsafeOnlyWhereTheCharacterSetIsUnknown(String format) {
+    Table table = Table.of("known text, a text old, b text old bytes, c text old masked", format);
+    assertThat(table.insert("\uFFFD", "é水", "Ã©", null).messages).hasSize(1);
+    assertThatThrownBy(() -> table.insert("", "caf\uFFFD", "", ""))
+        .hasMessageContainingAll("column a", "add charset:");
+    assertThatThrownBy(() -> table.insert("", "", "café", ""))
+        .hasMessageContainingAll("column b", "add charset:");
+    assertThatThrownBy(() -> table.insert("", "", "", "caf\uFFFD"))
+        .hasMessageContainingAll("column c", "add charset:");
+  }
+
+  @EveryFormat
   void aRowThatKafkaWouldRefuseStopsTheTask(String format) {
     Table table =
         Table.of("id int key, body text", format, "row.max.bytes=3000")

@@ -36,8 +36,8 @@ final class Table {
   private int number;
 
   /**
-   * @param columns such as "id int key, n text masked", where a column may also be excluded or
-   *     latin1
+   * @param columns such as "id int key, n text masked", where a column may also be excluded,
+   *     latin1, or old and so of an unknown character set
    */
   Table(TableId name, String columns, Map<String, String> settings) {
     List<TableShape.Column> sent = new ArrayList<>();
@@ -58,7 +58,8 @@ final class Table {
               type,
               words.contains("excluded"),
               words.contains("masked"),
-              words.contains("latin1") ? Unsafe.CHARSET : null));
+              words.contains("latin1") ? Unsafe.CHARSET : null,
+              words.contains("old")));
     }
     shape = new TableShape(name, sent);
     writer = settings(settings).newFormat().writerFor(new TableVersion(shape, "v1", known));

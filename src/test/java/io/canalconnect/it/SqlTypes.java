@@ -35,7 +35,7 @@ final class SqlTypes {
           "VARCHAR(9) CHARACTER SET binary");
 
   private static final String DECIMAL = "bytes org.apache.kafka.connect.data.Decimal ";
-  private static final int[] CHARACTERS = "aZ0 '\"\\%_,\n\r\t\0é¢ÿ水\uFFFD🙂".codePoints().toArray();
+  private static final int[] CHARACTERS = "aZ0 '\"\\%_,\n\r\t\0é¢ÿ水\uFFFC🙂".codePoints().toArray();
 
   private SqlTypes() {}
 

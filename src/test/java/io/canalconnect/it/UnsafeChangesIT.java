@@ -86,6 +86,35 @@ class UnsafeChangesIT {
   }
 
   @Alongside
+  @Test
+  void undecodableTextInAnOlderTableStopsTheTaskUnlessTheDatabaseClearsIt() {
+    try (Pipeline pipeline = Stack.pipeline("old")) {
+      pipeline
+          .sql(
+              "CREATE TABLE t (id INT PRIMARY KEY, u TEXT CHARSET utf8mb4, l TEXT CHARSET latin1, g VARCHAR(8) CHARSET gbk)")
+          .start()
+          .sql(
+              "INSERT INTO t VALUES (1, '山水', 'ascii', 'ascii')",
+              "INSERT INTO t VALUES (2, '\uFFFD', '', '')",
+              "INSERT INTO t VALUES (3, '', 'café', '')",
+              "INSERT INTO t VALUES (4, '', '', '山水')");
+      assertThat(pipeline.connector().awaitFailure())
+          .contains(".t, column u", "database.url", "add charset:");
+      assertThat(published(pipeline)).hasSize(1);
+
+      pipeline.connector().restartWith(pipeline.withDatabaseAccess().config());
+      assertThat(pipeline.connector().awaitFailure()).contains(".t, column l");
+
+      pipeline.connector().restartWith(Map.of("unsafe.change.allow", "charset"));
+      assertThat(Numbers.replayedThrough(pipeline, 4)).containsExactly(1, 2, 3, 4);
+      assertThat(published(pipeline))
+          .filteredOn(row -> row.headers().containsKey("canal.unsafe"))
+          .extracting(Numbers::id)
+          .containsExactly(3, 4);
+    }
+  }
+
+  @Alongside
   @ParameterizedTest(name = "{0}, restart: {1}")
   @CsvSource({"AT_LEAST_ONCE, false", "AT_LEAST_ONCE, true", "EXACTLY_ONCE, true"})
   @ResourceLock(XA)
