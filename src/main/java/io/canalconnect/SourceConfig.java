@@ -141,15 +141,16 @@ final class SourceConfig {
     UnsafePolicy unsafe = new UnsafePolicy(settings);
     SchemaSettings schema = new SchemaSettings(settings);
     DatabaseSettings database = new DatabaseSettings(settings);
+    Selection selection = new Selection(settings);
     return new Destination(
         name,
         canal,
-        new Selection(settings),
+        selection,
         unsafe,
         schema,
         database,
         new FormatSettings(settings, name, names.size() > 1, schema.charset(), unsafe),
-        new SnapshotSettings(settings, database));
+        new SnapshotSettings(settings, database, selection));
   }
 
   /** Reads the connector's own keys in any letter case, and with stray spaces. */

@@ -187,6 +187,7 @@ public final class Capture implements Publisher {
     TableId table = version.shape().table();
     KnownWriter known = writers.get(table);
     if (known == null || known.version != version) {
+      snapshot.requireVisible(table);
       known = new KnownWriter(version, format.writerFor(version));
       writers.put(table, known);
     }

@@ -7,7 +7,9 @@ import static org.apache.kafka.common.config.ConfigDef.Type.STRING;
 import io.canalconnect.change.TableId;
 import java.util.List;
 import java.util.Locale;
+import java.util.Objects;
 import java.util.Set;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.apache.kafka.common.config.ConfigDef;
 
@@ -22,6 +24,10 @@ public final class Selection {
   /** These hold password hashes, so not even {@code .*} captures them. */
   private static final Set<String> SYSTEM_DATABASES =
       Set.of("mysql", "information_schema", "performance_schema", "sys");
+
+  /** An expression that spells out its database, and perhaps its table. */
+  private static final Pattern LITERAL =
+      Pattern.compile("([\\p{L}\\p{N}_-]+)(?:\\\\?\\.([\\p{L}\\p{N}_-]+)|\\\\\\..+)");
 
   private final List<Pattern> includedTables;
   private final List<Pattern> excludedTables;
@@ -93,6 +99,20 @@ public final class Selection {
         : includedTables.stream()
             .map(pattern -> pattern.matcher(database + "."))
             .anyMatch(matcher -> matcher.matches() || matcher.hitEnd());
+  }
+
+  /**
+   * What the include list spells out in items that match none of these tables. Where it spells out
+   * only the database, the table is {@code *}.
+   */
+  public List<TableId> namedBeyond(List<TableId> tables) {
+    return includedTables.stream()
+        .filter(item -> tables.stream().map(TableId::toString).noneMatch(item.asMatchPredicate()))
+        .map(item -> LITERAL.matcher(item.pattern()))
+        .filter(Matcher::matches)
+        .map(name -> new TableId(name.group(1), Objects.requireNonNullElse(name.group(2), "*")))
+        .filter(id -> id.table().equals("*") ? capturesDatabase(id.database()) : captures(id))
+        .toList();
   }
 
   /** Whether the column is left out of values. */

@@ -119,7 +119,8 @@ public final class ChunkReader implements AutoCloseable {
   /** As any SELECT does, this keeps DDL waiting until the transaction ends. */
   private boolean exists(TableId id) throws SQLException {
     try {
-      execute("SELECT 1 FROM " + TableScan.name(id) + " LIMIT 0");
+      // With 1 for the star, a grant on some columns would pass, and the others go unlisted.
+      execute("SELECT * FROM " + TableScan.name(id) + " LIMIT 0");
       return true;
     } catch (SQLException e) {
       if (e.getErrorCode() == NO_SUCH_TABLE || e.getErrorCode() == NO_SUCH_DATABASE) {

@@ -11,6 +11,7 @@ import io.canalconnect.ddl.Defaults;
 import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.sql.SQLSyntaxErrorException;
 import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -29,6 +30,8 @@ public final class InformationSchema {
    */
   public record Table(TableDefinition definition, @Nullable String charset, long readAt) {}
 
+  private static final int TABLE_DENIED = 1142;
+  private static final int DATABASE_DENIED = 1044;
   private static final String OF_TABLE = " WHERE TABLE_SCHEMA = ? AND TABLE_NAME = ?";
 
   private final Connection connection;
@@ -54,6 +57,21 @@ public final class InformationSchema {
         "SELECT TABLE_SCHEMA, TABLE_NAME FROM information_schema.TABLES"
             + " WHERE TABLE_TYPE IN ('BASE TABLE', 'SYSTEM VERSIONED') ORDER BY 1, 2",
         row -> new TableId(row.getString(1), row.getString(2)));
+  }
+
+  /**
+   * Whether the account would not see the table. If it would, a missing table gives another error.
+   */
+  public boolean hides(TableId id) throws SQLException {
+    if (table(id).isPresent()) {
+      return false;
+    }
+    try {
+      query("SELECT 1 FROM " + TableScan.name(id) + " LIMIT 0", row -> true);
+      return false;
+    } catch (SQLSyntaxErrorException e) {
+      return e.getErrorCode() == TABLE_DENIED || e.getErrorCode() == DATABASE_DENIED;
+    }
   }
 
   public Optional<String> charset(String database) throws SQLException {

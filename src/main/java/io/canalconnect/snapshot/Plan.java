@@ -7,6 +7,7 @@ import io.canalconnect.change.TableId;
 import io.canalconnect.config.Reload;
 import io.canalconnect.database.Chunk;
 import java.util.LinkedHashSet;
+import java.util.List;
 import java.util.Set;
 import java.util.function.Predicate;
 import org.apache.kafka.connect.errors.ConnectException;
@@ -42,13 +43,15 @@ final class Plan {
   /** A table that is not captured misses changes, so it must be loaded anew if it ever is again. */
   void forgetUnless(Predicate<TableId> captured) {
     waiting.removeIf(captured.negate());
-    for (String key : state.keys(PREFIX)) {
-      String[] name = key.substring(PREFIX.length()).split("\0", 2);
-      TableId table = new TableId(name[0], name[1]);
-      if (!captured.test(table)) {
-        forget(table);
-      }
-    }
+    begun().stream().filter(captured.negate()).forEach(this::forget);
+  }
+
+  /** The tables that are loaded, in whole or in part. */
+  List<TableId> begun() {
+    return state.keys(PREFIX).stream()
+        .map(key -> key.substring(PREFIX.length()).split("\0", 2))
+        .map(name -> new TableId(name[0], name[1]))
+        .toList();
   }
 
   /** Queues the table, unless it is loaded. */

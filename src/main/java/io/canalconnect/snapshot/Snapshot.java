@@ -5,14 +5,17 @@ import io.canalconnect.change.Position;
 import io.canalconnect.change.StoredState;
 import io.canalconnect.change.TableId;
 import io.canalconnect.change.TableShape;
+import io.canalconnect.database.Catalog;
 import io.canalconnect.database.Chunk;
 import io.canalconnect.database.ChunkReader;
 import io.canalconnect.snapshot.SnapshotSettings.Mode;
 import io.canalconnect.value.RowTypes;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.apache.kafka.connect.errors.ConnectException;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -46,6 +49,7 @@ public final class Snapshot implements AutoCloseable {
   private final Supplier<Loader> loaders;
   private final Supplier<ChangedRows> changeSets;
   private final Plan plan;
+  private final Catalog catalog;
   private final SourceCheck sourceCheck;
   private final SnapshotProgress progress = new SnapshotProgress();
   private @Nullable Loader loader;
@@ -73,6 +77,7 @@ public final class Snapshot implements AutoCloseable {
     loaders = () -> new Loader(destination, settings, types.canalZone(), onNews);
     changeSets = () -> new ChangedRows(types, prepared);
     plan = new Plan(state, settings.reload);
+    catalog = new Catalog(settings.database);
     sourceCheck = new SourceCheck(state, settings.primaries, SourceCheck.PATIENCE);
     plan.forgetUnless(captured);
     if (settings.mode != Mode.NEVER) {
@@ -100,6 +105,18 @@ public final class Snapshot implements AutoCloseable {
   /** The stream is about to publish an entry. */
   public void onEntry(Position position) {
     sourceCheck.onEntry(position);
+  }
+
+  /** Throws if the table needs a load, but is not listed because the account may not read it. */
+  public void requireVisible(TableId table) {
+    if (settings.mode != Mode.NEVER
+        && !plan.awaits(table)
+        && !plan.of(table).done()
+        && catalog.ask(schema -> Optional.of(schema.hides(table))).orElse(false)) {
+      throw new ConnectException(
+          "The snapshot cannot load what database.user may not read: %s. Grant it SELECT on that, or leave that out with table.include.list or table.exclude.list, and restart the task."
+              .formatted(table));
+    }
   }
 
   /** The stream has published these rows in full, in this shape. */
@@ -201,6 +218,7 @@ public final class Snapshot implements AutoCloseable {
   public void close() {
     deactivate();
     progress.close();
+    catalog.close();
   }
 
   private boolean take(
@@ -276,6 +294,9 @@ public final class Snapshot implements AutoCloseable {
       lastRead = listing.source();
       listed = listing.tables().stream().filter(captured).toList();
       listed.forEach(plan::offer);
+      List<TableId> known = Stream.concat(listed.stream(), plan.begun().stream()).toList();
+      known.forEach(this::requireVisible);
+      settings.selection.namedBeyond(known).forEach(this::requireVisible);
       planned = true;
       if (listed.isEmpty()) {
         LOG.warn(

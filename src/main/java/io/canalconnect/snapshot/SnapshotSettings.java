@@ -9,6 +9,7 @@ import static org.apache.kafka.common.config.ConfigDef.Type.STRING;
 
 import io.canalconnect.config.InvalidSetting;
 import io.canalconnect.config.Reload;
+import io.canalconnect.config.Selection;
 import io.canalconnect.config.Settings;
 import io.canalconnect.database.DatabaseSettings;
 import java.util.HashSet;
@@ -33,6 +34,7 @@ public final class SnapshotSettings {
   final int rowsPerSecond;
   final Set<Long> primaries = new HashSet<>();
   final DatabaseSettings database;
+  final Selection selection;
 
   public static void define(ConfigDef definition) {
     definition
@@ -63,7 +65,8 @@ public final class SnapshotSettings {
             "If Canal and `database.url` both read one replica: the `server_id` of each server whose changes it applies.");
   }
 
-  public SnapshotSettings(Settings settings, DatabaseSettings database) {
+  public SnapshotSettings(Settings settings, DatabaseSettings database, Selection selection) {
+    this.selection = selection;
     this.database = database;
     mode = settings.choice(MODE, Mode.class);
     reload = new Reload(settings, RELOAD);
