@@ -283,8 +283,15 @@ public final class Delivery {
   }
 
   private List<SourceRecord> seal(Packer packer) {
+    // An offset that Kafka refuses would abort the transaction, which stores buckets atomically
+    // anyway. At least once, it only fails a flush, and a smaller one soon takes its place.
+    boolean direct = !outbox.isAtLeastOnce() && journal.outgrowsOffset();
+    Map<Integer, Map<String, Object>> buckets =
+        journal.file(direct ? journal.pending() : outbox.delivered().journal());
+    if (direct) {
+      journal.trim(journal.filedThrough());
+    }
     Offset offset = offset();
-    Map<Integer, Map<String, Object>> buckets = journal.file(outbox.delivered().journal());
     buckets.forEach(
         (bucket, state) ->
             packer.addHeartbeat(publisher.heartbeat(), store.partition(bucket), state));

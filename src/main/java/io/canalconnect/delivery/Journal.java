@@ -24,6 +24,9 @@ public final class Journal implements StoredState {
 
   private static final long MAX_PENDING_CHARS = 512 << 10;
 
+  /** Leaves room for an offset's other fields within Kafka's default of 1 MiB. */
+  private static final int MAX_PACKED_CHARS = 900 << 10;
+
   /** A change and, through {@code earlier}, all before it that are not yet in their buckets. */
   static final class Change {
     private final String key;
@@ -135,6 +138,11 @@ public final class Journal implements StoredState {
   /** Whether offsets have grown so large that the stream must wait for the buckets. */
   boolean isFull() {
     return pending != null && pending.chars >= MAX_PENDING_CHARS;
+  }
+
+  /** Whether Kafka may refuse an offset with the pending changes, as after a huge statement. */
+  boolean outgrowsOffset() {
+    return pending != null && isFull() && pending.packed().length() > MAX_PACKED_CHARS;
   }
 
   /** Files delivered changes, and returns the new offset of each bucket that they touch. */

@@ -86,6 +86,11 @@ final class Outbox {
     return transactional;
   }
 
+  /** Whether offsets are known to be stored apart from their records. */
+  boolean isAtLeastOnce() {
+    return heartbeatsArrive && !transactional;
+  }
+
   /** Whether every delivered offset is also a stored one. */
   boolean storesEveryOffset() {
     return transactional && heartbeatsArrive && !heartbeatsVanish;

@@ -7,6 +7,7 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.PropertyNamingStrategies;
 import io.canalconnect.change.ColumnDefinition;
 import io.canalconnect.change.TableDefinition;
+import io.canalconnect.stack.Alongside;
 import io.canalconnect.stack.Database;
 import io.canalconnect.stack.Message;
 import io.canalconnect.stack.Pipeline;
@@ -14,10 +15,12 @@ import io.canalconnect.stack.Stack;
 import io.canalconnect.stack.Unchecked;
 import io.canalconnect.stack.Wait;
 import java.util.ArrayList;
+import java.util.Base64;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Random;
 import java.util.Set;
 import java.util.stream.Collectors;
 import org.junit.jupiter.api.Test;
@@ -261,6 +264,49 @@ class SchemaHistoryIT {
           () ->
               pipeline.topic("v13").read().stream()
                   .anyMatch(row -> row.value().toString().equals("{\"id\":1,\"u\":\"🙂\"}")));
+    }
+  }
+
+  /** Random comments make a few tables as large as thousands of ordinary ones. */
+  @Alongside
+  @ParameterizedTest(name = "exactly once: {0}")
+  @ValueSource(booleans = {false, true})
+  void keepsTheDefinitionsOfARenameThatOutgrowsOneOffset(boolean exactlyOnce) {
+    try (Pipeline pipeline =
+        Stack.pipeline("renames")
+            .on(exactlyOnce ? Stack.exactlyOnceWorker() : Stack.worker())
+            .start()) {
+      Random random = new Random(1);
+      List<String> renames = new ArrayList<>();
+      for (int table = 0; table < 100; table++) {
+        StringBuilder columns = new StringBuilder("id INT PRIMARY KEY");
+        for (int column = 0; column < 20; column++) {
+          byte[] noise = new byte[700];
+          random.nextBytes(noise);
+          columns.append(
+              ", c%d INT COMMENT '%s'"
+                  .formatted(column, Base64.getEncoder().encodeToString(noise)));
+        }
+        pipeline.sql("CREATE TABLE a" + table + " (" + columns + ")");
+        renames.add("a" + table + " TO b" + table);
+      }
+      pipeline.sql("RENAME TABLE " + String.join(", ", renames), "INSERT INTO b0 (id) VALUES (1)");
+      pipeline.topic("b0").await(1);
+      assertThat(pipeline.history().read()).hasSize(200);
+      pipeline.connector().restartWith(Map.of());
+
+      pipeline.sql("ALTER TABLE b50 ADD n INT");
+      JsonNode last =
+          pipeline
+              .history()
+              .await(
+                  "the ALTER",
+                  all -> all.get(all.size() - 1).value().get("ddl").asText().startsWith("ALTER"))
+              .stream()
+              .reduce((earlier, later) -> later)
+              .orElseThrow()
+              .value();
+      assertThat(last.at("/before/columns/20/comment").asText()).hasSize(936);
     }
   }
 
