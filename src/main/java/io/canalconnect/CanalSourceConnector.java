@@ -1,5 +1,7 @@
 package io.canalconnect;
 
+import io.canalconnect.config.Selection;
+import io.canalconnect.delivery.HiddenColumn;
 import io.canalconnect.delivery.OffsetStore;
 import java.util.HashMap;
 import java.util.List;
@@ -79,8 +81,19 @@ public final class CanalSourceConnector extends SourceConnector {
   @Override
   public boolean alterOffsets(
       Map<String, String> props, Map<Map<String, ?>, Map<String, ?>> offsets) {
-    List<String> names = new SourceConfig(props).names();
+    SourceConfig config = new SourceConfig(props);
+    List<String> names = config.names();
     offsets.forEach((partition, offset) -> OffsetStore.checkAlteration(partition, offset, names));
+    Map<String, Selection> selections = new HashMap<>();
+    names.forEach(name -> selections.put(name, config.destination(name).selection()));
+    HiddenColumn.checkRemoval(
+        offsets,
+        (destination, name) -> {
+          Selection selection = selections.get(destination);
+          return selection == null
+              || !selection.captures(name.table())
+              || (!name.column().equals("*") && selection.hides(name.table(), name.column()));
+        });
     return true;
   }
 }

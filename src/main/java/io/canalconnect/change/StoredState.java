@@ -21,4 +21,11 @@ public interface StoredState {
    * the stream for one offset flush. For values whose loss would leak or lose data.
    */
   void requireDurable();
+
+  /**
+   * Has a deletion of this state refused until the settings themselves hide the column.
+   *
+   * @param column {@code *} if the table's columns are unknown
+   */
+  void protect(TableId table, String column);
 }

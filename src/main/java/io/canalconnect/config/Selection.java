@@ -132,6 +132,11 @@ public final class Selection {
     return !includedColumns.isEmpty() || !excludedColumns.isEmpty() || !maskedColumns.isEmpty();
   }
 
+  /** Whether the column is excluded or masked. */
+  public boolean hides(TableId table, String column) {
+    return excludes(table, column) || masks(table, column);
+  }
+
   public boolean masks(TableId table, String column) {
     return Settings.matchesAny(maskedColumns, table + "." + column);
   }

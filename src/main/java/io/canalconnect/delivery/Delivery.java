@@ -295,9 +295,17 @@ public final class Delivery {
     buckets.forEach(
         (bucket, state) ->
             packer.addHeartbeat(publisher.heartbeat(), store.partition(bucket), state));
+    List<HiddenColumn> hidden = journal.takeHidden();
+    for (HiddenColumn column : hidden) {
+      packer.addHeartbeat(
+          publisher.heartbeat(),
+          column.partition(store.destination()),
+          Map.of("version", Offset.VERSION));
+    }
     // The first heartbeat shows how the worker treats records; one after a gap makes it stick.
     if (!greeted
         || !buckets.isEmpty()
+        || !hidden.isEmpty()
         || (packer.isEmpty() ? isHeartbeatDue(offset) : outbox.rowsVanish())) {
       packer.addHeartbeat(publisher.heartbeat(), store.partition(), offset);
       greeted = true;

@@ -1,7 +1,9 @@
 package io.canalconnect.delivery;
 
 import io.canalconnect.change.StoredState;
+import io.canalconnect.change.TableId;
 import java.util.ArrayDeque;
+import java.util.ArrayList;
 import java.util.Deque;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -80,6 +82,8 @@ public final class Journal implements StoredState {
 
   private final NavigableMap<String, String> values = new TreeMap<>();
   private final Map<Integer, Map<String, @Nullable String>> buckets = new HashMap<>();
+  private final Set<HiddenColumn> hidden = new HashSet<>();
+  private final List<HiddenColumn> newlyHidden = new ArrayList<>();
   private @Nullable Change pending;
   private long changes;
   private long filedThrough;
@@ -117,6 +121,21 @@ public final class Journal implements StoredState {
   @Override
   public void requireDurable() {
     durableRequired = true;
+  }
+
+  @Override
+  public void protect(TableId table, String column) {
+    HiddenColumn name = new HiddenColumn(table, column);
+    if (hidden.add(name)) {
+      newlyHidden.add(name);
+    }
+  }
+
+  /** What {@link #protect} was given since the last call. */
+  List<HiddenColumn> takeHidden() {
+    List<HiddenColumn> taken = List.copyOf(newlyHidden);
+    newlyHidden.clear();
+    return taken;
   }
 
   /** Whether {@link #requireDurable} was called since the last time this was. */

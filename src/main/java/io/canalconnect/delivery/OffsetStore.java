@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
 
 /** One destination's source partitions in Connect's offset store. */
 public final class OffsetStore {
-  private static final String DESTINATION = "destination";
+  static final String DESTINATION = "destination";
   private static final String BUCKET = "bucket";
 
   private final String destination;
@@ -32,7 +32,7 @@ public final class OffsetStore {
    */
   public static void checkAlteration(
       Map<String, ?> partition, @Nullable Map<String, ?> offset, List<String> destinations) {
-    if (offset == null) {
+    if (offset == null || HiddenColumn.of(partition) != null) {
       return;
     }
     if (!destinations.contains(String.valueOf(partition.get(DESTINATION)))

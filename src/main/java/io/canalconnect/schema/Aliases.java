@@ -1,7 +1,8 @@
 package io.canalconnect.schema;
 
+import io.canalconnect.change.ColumnDefinition;
+import io.canalconnect.change.TableDefinition;
 import io.canalconnect.change.TableId;
-import io.canalconnect.change.TableShape;
 import io.canalconnect.config.Selection;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -10,6 +11,7 @@ import java.util.Map;
 import java.util.TreeMap;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The earlier names under which the column settings hid a table's columns. Names are kept, not
@@ -37,11 +39,7 @@ final class Aliases {
                 Names.lower(name),
                 olds.stream()
                     .flatMap(this::names)
-                    .filter(
-                        old ->
-                            names(table)
-                                .anyMatch(
-                                    t -> selection.excludes(t, old) || selection.masks(t, old)))
+                    .filter(old -> names(table).anyMatch(t -> selection.hides(t, old)))
                     .distinct()
                     .toList()));
     columns.putAll(moved);
@@ -79,19 +77,36 @@ final class Aliases {
     return names(table).anyMatch(t -> names(column).anyMatch(c -> selection.masks(t, c)));
   }
 
-  /** Tests the columns of one shape. */
-  Predicate<String> exclusion(TableShape shape, Selection selection) {
+  /**
+   * The columns that would show without these names; {@code *} for any of a renamed table whose
+   * columns are unknown.
+   */
+  Stream<String> needed(TableId table, @Nullable TableDefinition definition, Selection selection) {
+    if (isEmpty() || !selection.hidesColumns()) {
+      return Stream.of();
+    }
+    if (definition == null && !tables.isEmpty()) {
+      return Stream.of("*");
+    }
+    List<String> all =
+        definition == null
+            ? List.copyOf(columns.keySet())
+            : definition.columns().stream().map(ColumnDefinition::name).toList();
+    return all.stream()
+        .filter(exclusion(table, all, selection).or(column -> masks(table, column, selection)))
+        .filter(column -> !selection.hides(table, column));
+  }
+
+  /** Tests any one of a table's columns. */
+  Predicate<String> exclusion(TableId table, List<String> all, Selection selection) {
     // An include list leaves out every column of a table that it does not name, such as a staging
     // table that was then renamed into place. That hid nothing in particular.
     List<TableId> named =
-        names(shape.table())
-            .filter(
-                t ->
-                    t.equals(shape.table())
-                        || shape.columns().stream().anyMatch(c -> !selection.excludes(t, c.name())))
+        names(table)
+            .filter(t -> t.equals(table) || all.stream().anyMatch(c -> !selection.excludes(t, c)))
             .toList();
     return column ->
-        names(shape.table())
+        names(table)
             .anyMatch(
                 t ->
                     names(column)

@@ -48,7 +48,7 @@ public final class SchemaTracker implements AutoCloseable {
             settings,
             selection,
             unsafe,
-            new StateStore(state),
+            new StateStore(state, selection, settings),
             new History(destination, settings, versions),
             versions,
             catalog,

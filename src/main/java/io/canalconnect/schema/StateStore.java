@@ -3,6 +3,7 @@ package io.canalconnect.schema;
 import io.canalconnect.change.Position;
 import io.canalconnect.change.StoredState;
 import io.canalconnect.change.TableId;
+import io.canalconnect.config.Selection;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -25,11 +26,19 @@ final class StateStore {
   private static final int STEP_CHARS = 128 << 10;
 
   private final StoredState state;
+  private final Selection selection;
+  private final SchemaSettings settings;
   private int drops;
   private long written;
 
-  StateStore(StoredState state) {
+  StateStore(StoredState state, Selection selection, SchemaSettings settings) {
     this.state = state;
+    this.selection = selection;
+    this.settings = settings;
+    if (selection.hidesColumns()) {
+      // The settings may be new, and a crash can lose a protection.
+      tables().forEach(table -> protectAliases(table, get(table)));
+    }
   }
 
   /** Whether the table is known to exist. */
@@ -52,6 +61,7 @@ final class StateStore {
     String json = StoredJson.write(value);
     written += json.length();
     state.put((value.dropped ? DROPPED : LIVE) + key(table), json);
+    protectAliases(table, value);
     if (value.dropped && drops++ % 100 == 0) {
       forgetOldDrops();
     }
@@ -84,6 +94,16 @@ final class StateStore {
       }
     }
     return tables;
+  }
+
+  private void protectAliases(TableId table, TableState value) {
+    if (!value.dropped && !settings.isShadow(table)) {
+      value
+          .table
+          .aliases
+          .needed(table, value.table.definition, selection)
+          .forEach(column -> state.protect(table, column));
+    }
   }
 
   /** A dropped table is kept only to know its replays and its last record. */

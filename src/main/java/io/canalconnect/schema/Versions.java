@@ -69,7 +69,11 @@ record Versions(Selection selection, Charset canalCharset, SourceServer server) 
   private TableVersion of(
       TableShape shape, TableShape sent, TableState.Table table, @Nullable String schemaId) {
     Map<String, ColumnDefinition> definitions = Names.columnsOf(table.definition);
-    Predicate<String> excluded = table.aliases.exclusion(shape, selection);
+    Predicate<String> excluded =
+        table.aliases.exclusion(
+            shape.table(),
+            shape.columns().stream().map(TableShape.Column::name).toList(),
+            selection);
     List<TableVersion.Column> columns = new ArrayList<>();
     for (TableShape.Column column : shape.columns()) {
       ColumnDefinition known = definitions.get(column.name());

@@ -25,4 +25,7 @@ public final class MemoryState implements StoredState {
 
   @Override
   public void requireDurable() {}
+
+  @Override
+  public void protect(TableId table, String column) {}
 }

@@ -6,8 +6,10 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import com.fasterxml.jackson.core.type.TypeReference;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import io.canalconnect.change.Position;
+import io.canalconnect.change.TableId;
 import io.canalconnect.delivery.Progress.Rung;
 import io.canalconnect.stack.Unchecked;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
@@ -59,6 +61,22 @@ class StoredOffsetsTest {
     // Compressed text depends on the compressor.
     stored.remove("state");
     assertThat(offsets.offset(store.partition())).containsAllEntriesOf(stored).containsKey("state");
+  }
+
+  @Test
+  void aHiddenColumnsPartitionCanBeRestoredOrRemovedButOnlyOnItsOwn() {
+    Map<String, String> hidden =
+        Map.of("destination", "example", "database", "shop", "table", "t", "hidden_column", "c");
+    assertThat(new HiddenColumn(new TableId("shop", "t"), "c").partition("example"))
+        .isEqualTo(hidden);
+    OffsetStore.checkAlteration(hidden, Map.of("version", 1), List.of("example"));
+
+    Map<Map<String, ?>, Map<String, ?>> removal = new HashMap<>();
+    removal.put(hidden, null);
+    HiddenColumn.checkRemoval(removal, (destination, column) -> false);
+    removal.put(store.partition(97), null);
+    assertThatThrownBy(() -> HiddenColumn.checkRemoval(removal, (destination, column) -> false))
+        .hasMessageContaining("would publish [shop.t.c]");
   }
 
   @Test

@@ -27,7 +27,9 @@ import java.util.Base64;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.TreeMap;
+import java.util.TreeSet;
 import java.util.function.Supplier;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -42,6 +44,7 @@ final class Feed implements AutoCloseable {
   static final class State implements StoredState {
     final TreeMap<String, String> values = new TreeMap<>();
     final Map<String, String> undo = new HashMap<>();
+    final Set<String> protectedColumns = new TreeSet<>();
     int durable;
 
     @Override
@@ -65,6 +68,11 @@ final class Feed implements AutoCloseable {
     @Override
     public void requireDurable() {
       durable++;
+    }
+
+    @Override
+    public void protect(TableId table, String column) {
+      protectedColumns.add(table.table() + "." + column);
     }
 
     /** What the last entry adds to an offset, gzipped and in Base64. */

@@ -241,4 +241,22 @@ class StatementsTest {
     assertThat(feed.state.values.values())
         .allSatisfy(value -> assertThat(value.length()).isLessThan(200_000));
   }
+
+  @Test
+  void protectsTheColumnsThatOnlyAnEarlierNameHides() {
+    Feed hiding =
+        new Feed("column.exclude.list", ".*\\.ssn", "column.mask.list", "shop\\.(t|old)\\.mail")
+            .on(true);
+    hiding.ddl(
+        "CREATE TABLE t (id INT, ssn TEXT, mail TEXT)",
+        "CREATE TABLE a (id INT, ssn TEXT)",
+        "RENAME TABLE a TO b");
+    assertThat(hiding.state.protectedColumns).isEmpty();
+
+    hiding.ddl("ALTER TABLE b RENAME COLUMN ssn TO tax_id", "RENAME TABLE t TO u, old TO unseen");
+    assertThat(hiding.state.protectedColumns).containsExactly("b.tax_id", "u.mail", "unseen.*");
+    hiding.state.protectedColumns.clear();
+    hiding.restart("column.exclude.list", ".*\\.(ssn|tax_id)");
+    assertThat(hiding.state.protectedColumns).containsExactly("u.mail", "unseen.*");
+  }
 }
