@@ -1,6 +1,9 @@
 package io.canalconnect.format;
 
+import java.util.Date;
+import java.util.HexFormat;
 import java.util.List;
+import java.util.stream.Collectors;
 import org.apache.kafka.connect.data.Field;
 import org.apache.kafka.connect.data.Schema;
 import org.apache.kafka.connect.data.Struct;
@@ -23,7 +26,7 @@ final class StructType {
 
   /** A struct of these values, in the order of its fields. */
   Struct of(@Nullable Object... values) {
-    Struct struct = new Struct(schema);
+    Struct struct = new Printable(schema);
     for (int i = 0; i < values.length; i++) {
       put(struct, i, values[i]);
     }
@@ -32,7 +35,7 @@ final class StructType {
 
   /** A struct whose first fields are the columns. */
   Struct of(List<TableLayout.Column> columns, TableLayout.Values row) {
-    Struct struct = new Struct(schema);
+    Struct struct = new Printable(schema);
     for (int i = 0; i < columns.size(); i++) {
       put(struct, i, row.values()[columns.get(i).slot()]);
     }
@@ -42,6 +45,35 @@ final class StructType {
   private void put(Struct struct, int field, @Nullable Object value) {
     if (value != null) {
       struct.put(nameless[field], value);
+    }
+  }
+
+  /**
+   * A task cannot see that the worker has StringConverter, for which a plain struct prints bytes as
+   * an address and drops milliseconds. All else prints as there, so keys keep their partitions.
+   */
+  private static final class Printable extends Struct {
+    Printable(Schema schema) {
+      super(schema);
+    }
+
+    @Override
+    public String toString() {
+      return print(this);
+    }
+
+    private static String print(Object value) {
+      if (value instanceof Struct struct) {
+        return struct.schema().fields().stream()
+            .map(Field::name)
+            .filter(name -> struct.getWithoutDefault(name) != null)
+            .map(name -> name + "=" + print(struct.get(name)))
+            .collect(Collectors.joining(",", "Struct{", "}"));
+      }
+      if (value instanceof Date time && time.toInstant().toEpochMilli() % 1000 != 0) {
+        return time.toInstant().toString();
+      }
+      return value instanceof byte[] bytes ? HexFormat.of().formatHex(bytes) : value.toString();
     }
   }
 }

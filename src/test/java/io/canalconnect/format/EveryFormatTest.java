@@ -7,7 +7,10 @@ import io.canalconnect.change.Message;
 import io.canalconnect.config.InvalidSetting;
 import java.lang.annotation.Retention;
 import java.lang.annotation.RetentionPolicy;
+import java.nio.charset.StandardCharsets;
+import java.util.List;
 import java.util.Map;
+import org.apache.kafka.connect.storage.StringConverter;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -129,6 +132,32 @@ class EveryFormatTest {
   void aBinaryKeyIsNotPrintedAsAnAddress(String format) {
     assertThatThrownBy(() -> Table.of("id binary(16) key", format, "key.converter=StringConverter"))
         .hasMessageContaining("binary key column id of table db.t");
+  }
+
+  /** The task cannot see that the worker's converter is this one. */
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+      varchar(9)  | a,b                       | a,b
+      binary(3)   | ab                        | 616200
+      datetime(3) | 2024-02-29 12:00:00.250   | 2024-02-29T12:00:00.250Z
+      point       | aaaabc                    | Struct{wkb=6263,srid=1633771873}
+      """)
+  void aStringConverterPrintsKeysAndValuesWhole(String type, String sent, String printed) {
+    Message row =
+        Table.of("id " + type + " key, n int", "record.format=row")
+            .insert(sent, null)
+            .messages
+            .get(0);
+    StringConverter converter = new StringConverter();
+    assertThat(
+            List.of(
+                converter.fromConnectData("", row.keySchema(), row.key()),
+                converter.fromConnectData("", row.valueSchema(), row.value())))
+        .extracting(bytes -> new String(bytes, StandardCharsets.UTF_8))
+        .containsOnly("Struct{id=" + printed + "}");
   }
 
   @ParameterizedTest
