@@ -97,7 +97,7 @@ public final class Offset extends LazyMap {
       fields.put("seal", seal(position));
       fields.put("newest_ts_ms", progress.newestTime());
       fields.put("open", progress.open());
-
+      fields.put("repeatable", progress.repeatable());
       fields.put("misnamed_ts_ms", progress.misnamedSince());
       fields.put("held", held);
       fields.put("exact", exact);
@@ -163,6 +163,7 @@ public final class Offset extends LazyMap {
             fields.number("newest_ts_ms"),
             last,
             fields.flag("open"),
+            fields.flag(fields.has("repeatable") ? "repeatable" : "open"),
             end,
             fields.number("misnamed_ts_ms"),
             rungs);

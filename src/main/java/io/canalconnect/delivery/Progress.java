@@ -12,8 +12,9 @@ import org.jspecify.annotations.Nullable;
  * @param position of the last entry of any kind; null before the first
  * @param newestTime the latest time of any entry, since times do not rise with positions
  * @param last the last entry that every replay repeats
- * @param open no transaction end has come since, so Canal may replay without warning
- * @param end the last transaction end, which no such replay precedes
+ * @param open no transaction end has come since
+ * @param repeatable nor one that Canal noted, so it may replay that entry without warning
+ * @param end the last end that Canal noted, which no such replay precedes
  * @param misnamedSince when entries began to carry an earlier binlog file's name, as MariaDB's do
  *     for a moment after a rotation; 0 if they do not
  * @param ladder earlier marks, oldest first, by which a long replay is recognised on its way
@@ -24,10 +25,11 @@ record Progress(
     long newestTime,
     @Nullable Rung last,
     boolean open,
+    boolean repeatable,
     @Nullable Position end,
     long misnamedSince,
     List<Rung> ladder) {
-  static final Progress START = new Progress(0, null, 0, null, false, null, 0, List.of());
+  static final Progress START = new Progress(0, null, 0, null, false, false, null, 0, List.of());
 
   /** Past this, the position went back for some other reason than a wrong name. */
   private static final long MAX_MISNAMED_MILLIS = 60_000;
@@ -70,23 +72,26 @@ record Progress(
 
   /**
    * Whether the entry may start a replay within one connection. When Canal reconnects to the
-   * database, it sends again all from the last transaction end on.
+   * database, it sends again all from the last transaction end that it noted.
    */
   boolean mayReplayFrom(Entry entry) {
     Position at = entry.position();
     if (position == null || at.offset() <= 0) {
       return false;
     }
+    if (entry instanceof Entry.Begin
+        && (at.sharesPlace(position) || (end != null && at.sharesPlace(end)))) {
+      // The end of a compressed transaction is also its start.
+      return at.timestamp() <= newestTime;
+    }
     if (at.sharesPlace(position)) {
       // The rows and the end of a compressed transaction rightly repeat a position.
-      return at.timestamp() <= newestTime
-          && (entry instanceof Entry.Begin
-              || (open
-                  && entry instanceof Entry.Statement statement
-                  && last != null
-                  && statement.fingerprint() == last.mark.fingerprint()));
+      return repeatable
+          && entry instanceof Entry.Statement statement
+          && last != null
+          && statement.fingerprint() == last.mark.fingerprint();
     }
-    if (!open || (entry instanceof Entry.Content && at.timestamp() > newestTime)) {
+    if (!repeatable || (entry instanceof Entry.Content && at.timestamp() > newestTime)) {
       return false;
     }
     // Under an old name, the way back to that end leads to a higher offset.
@@ -102,8 +107,10 @@ record Progress(
     return at.isBefore(position) && !renamed;
   }
 
-  /** The progress after one more entry; {@code mark} is null for a marker. */
-  Progress after(Entry entry, @Nullable Mark mark, List<Rung> newLadder) {
+  /** The progress after one more entry. */
+  Progress after(Arrival arrival, List<Rung> newLadder) {
+    Entry entry = arrival.entry();
+    Mark mark = arrival.mark();
     Position at = entry.position();
     boolean back = position != null && at.offset() > 0 && at.isBefore(position);
     boolean sameFile = position != null && at.file().equals(position.file()) && !back;
@@ -115,20 +122,29 @@ record Progress(
         Math.max(newestTime, at.timestamp()),
         mark == null ? last : new Rung(mark, sequence + 1, at.file()),
         !(entry instanceof Entry.End) && (open || mark != null),
-        entry instanceof Entry.End ? at : end,
+        !arrival.notedEnd() && (repeatable || mark != null),
+        arrival.notedEnd() ? at : end,
         back ? at.timestamp() : since,
         newLadder);
   }
 
-  /** The same progress, with the stream about to go on from {@code at}. */
-  Progress movedTo(Position at, boolean nowOpen) {
+  /** The same progress, with the stream about to go on from {@code at}, the last mark or not. */
+  Progress movedTo(Position at, boolean atMark) {
     return new Progress(
-        sequence, at, newestTime, last, nowOpen, open ? end : null, misnamedSince, ladder);
+        sequence,
+        at,
+        newestTime,
+        last,
+        open || atMark,
+        repeatable || atMark,
+        repeatable ? end : null,
+        misnamedSince,
+        ladder);
   }
 
   /** A progress by which no replay can be skipped. */
   Progress withoutMarks() {
     return new Progress(
-        sequence + 1, position, newestTime, null, open, end, misnamedSince, List.of());
+        sequence + 1, position, newestTime, null, open, repeatable, end, misnamedSince, List.of());
   }
 }

@@ -42,6 +42,7 @@ final class ReplayGuard {
   private long skipped;
   private long boundary;
   private long lastEnd;
+  private boolean ended;
   private boolean boundaryMisnamed;
   private long releasedThrough;
   private boolean cursorExists;
@@ -147,7 +148,7 @@ final class ReplayGuard {
               entries.get(i), Ledger.weight(batch.sizes()[i]), fetched, i == entries.size() - 1));
     }
     lastBatch = search == null ? batch.id() : lastBatch;
-    if (!cursorExists && lastEnd > 0) {
+    if (!cursorExists && ended) {
       // Until a transaction end is acknowledged, a restarted Canal jumps to the binlog's end.
       release(progress);
       cursorExists = true;
@@ -213,10 +214,10 @@ final class ReplayGuard {
 
   private void take(Arrival arrival) {
     Entry entry = arrival.entry();
-    progress =
-        progress.after(entry, arrival.mark(), ladder.climb(progress.last(), arrival.weight()));
+    progress = progress.after(arrival, ladder.climb(progress.last(), arrival.weight()));
     exact = true;
-    if (entry instanceof Entry.End) {
+    ended |= entry instanceof Entry.End;
+    if (arrival.notedEnd()) {
       // A cursor at the end of a compressed transaction replays all of it.
       boundary = lastEnd;
       lastEnd = progress.sequence();
@@ -309,7 +310,7 @@ final class ReplayGuard {
     }
     if (current.atConnect) {
       release(progress);
-      progress = progress.movedTo(window.get(0).entry().position(), progress.open());
+      progress = progress.movedTo(window.get(0).entry().position(), false);
     }
     search = null;
     lastBatch = window.get(window.size() - 1).batch().ack.id();

@@ -23,7 +23,7 @@ final class ModelBinlog {
     MYSQL_COMPRESSED_BY_GTID
   }
 
-  record Event(Entry entry, int size, int transaction) {}
+  record Event(Entry entry, int size) {}
 
   final List<Event> events = new ArrayList<>();
 
@@ -84,6 +84,9 @@ final class ModelBinlog {
     int step = flavor == Flavor.MARIADB || flavor == Flavor.MYSQL ? 100 : 0;
     add(flavor == Flavor.MARIADB ? new Entry.Noise(next(step)) : new Entry.Begin(next(step)), 100);
     for (int i = 0; i < entries; i++) {
+      if (i > 0 && entries < 20) {
+        maybeAnnotate(step);
+      }
       Position position = next(step);
       int number = newChange();
       // Small compressed transactions repeat rows, so that their entries are twins.
@@ -92,7 +95,16 @@ final class ModelBinlog {
           new Random(position.offset() * 1_000_003 + time + content + file * 7919L).nextLong();
       add(new Entry.Rows(position, fingerprint, TABLE, number, List.of()), size);
     }
+    // The rows of a last statement that Canal filters out.
+    maybeAnnotate(step);
     add(new Entry.End(next(100), null), 100);
+  }
+
+  /** MySQL logs the SQL of row changes only for sessions that ask. */
+  private void maybeAnnotate(int step) {
+    if (random.nextInt(flavor == Flavor.MARIADB ? 2 : 8) == 0) {
+      add(new Entry.Noise(next(step)), 100);
+    }
   }
 
   private int newChange() {
@@ -114,6 +126,6 @@ final class ModelBinlog {
   }
 
   private void add(Entry entry, int size) {
-    events.add(new Event(entry, size, transaction));
+    events.add(new Event(entry, size));
   }
 }

@@ -30,7 +30,7 @@ final class ModelCanal {
   private long nextId = 1;
   private long epoch;
   private int parsed;
-  private int lastParsedEnd = -1;
+  private int notedEnd = -1;
   private boolean keepNextMarkers = true;
   private int cursor = -1;
   private int storedCursor = -1;
@@ -60,9 +60,10 @@ final class ModelCanal {
       entry = binlog.events.get(parsed++).entry();
       markersOnly &= entry instanceof Entry.Begin || entry instanceof Entry.End;
     } while ((entry instanceof Entry.Begin || entry instanceof Entry.Rows)
-        && parsed - from < CHUNK);
-    if (entry instanceof Entry.End) {
-      lastParsedEnd = parsed - 1;
+        && (parsed - from < CHUNK || binlog.events.get(parsed).entry() instanceof Entry.End));
+    // Canal overlooks an end that is the first entry of a chunk.
+    if (entry instanceof Entry.End && parsed - from > 1) {
+      notedEnd = parsed - 1;
     }
     if (!markersOnly || keepNextMarkers || random.nextInt(3) == 0) {
       keepNextMarkers &= !markersOnly;
@@ -90,7 +91,7 @@ final class ModelCanal {
     nextId = 1;
     rollBack();
     cursor = storedCursor;
-    lastParsedEnd = cursor;
+    notedEnd = -1;
     keepNextMarkers = true;
     resumeAt(cursor);
   }
@@ -101,11 +102,9 @@ final class ModelCanal {
     parsed = binlog.events.size();
   }
 
-  /** Canal reconnects to the database, and appends again all since the last transaction end. */
+  /** Canal reconnects to the database, and appends again all since the last end that it noted. */
   void reconnectToDatabase() {
-    if (lastParsedEnd >= 0) {
-      resumeAt(lastParsedEnd);
-    }
+    resumeAt(notedEnd >= 0 ? notedEnd : cursor);
   }
 
   /** Whether the session has fetched a further batch in time for this poll. */
