@@ -59,7 +59,9 @@ final class Verdict {
       if (at < reached) {
         repeats++;
         if (guarantee != Guarantee.AT_LEAST_ONCE) {
-          faults.add("repeated: " + record);
+          faults.add(
+              "repeated: "
+                  + records.stream().filter(copy -> copy.text().equals(record.text())).toList());
           return;
         }
       }
