@@ -7,6 +7,11 @@ import org.jspecify.annotations.Nullable;
 public sealed interface Entry {
   Position position();
 
+  /** Whether Canal moves its cursor to this entry once it is acknowledged. */
+  default boolean isBoundary() {
+    return this instanceof Begin || this instanceof End || this instanceof Statement;
+  }
+
   /** An entry that every replay repeats. Canal drops the other kinds as it pleases. */
   sealed interface Content extends Entry {
     /** A hash of the entry without its file name, which a replay can change. */

@@ -55,6 +55,11 @@ record Progress(
         || (!misnamed() && other.timestamp() >= position.timestamp() && position.isBefore(other));
   }
 
+  /** A hint only, as a new file under an old name can defeat it. */
+  boolean seemsPast(Position other) {
+    return position != null && !misnamed() && !position.isBefore(other);
+  }
+
   /** Like {@link #seemsBefore}, but no failover can make it true of an entry that was taken. */
   boolean isSurelyBefore(Position other) {
     if (position == null || other.timestamp() - newestTime > MAX_SKEW_MILLIS) {

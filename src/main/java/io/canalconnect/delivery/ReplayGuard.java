@@ -174,6 +174,9 @@ final class ReplayGuard {
   }
 
   private void judge(Arrival arrival) {
+    while (search != null && search.isInterruptedBy(arrival.entry(), progress, exact)) {
+      giveUp(search);
+    }
     if (search == null) {
       if (!progress.mayReplayFrom(arrival.entry())) {
         take(arrival);
@@ -183,7 +186,7 @@ final class ReplayGuard {
     }
     Search current = search;
     Position position = arrival.entry().position();
-    current.add(arrival);
+    current.add(arrival, progress);
     if (current.isLast(arrival, progress)) {
       skip(current);
       resume(arrival);
@@ -222,9 +225,7 @@ final class ReplayGuard {
       boundary = lastEnd;
       lastEnd = progress.sequence();
     }
-    if (entry instanceof Entry.End
-        || entry instanceof Entry.Begin
-        || entry instanceof Entry.Statement) {
+    if (entry.isBoundary()) {
       boundaryMisnamed = progress.misnamed();
     }
     if (arrival.mark() != null) {
@@ -249,7 +250,7 @@ final class ReplayGuard {
   private void skipAllBut(Search current, Arrival newest) {
     current.window.remove(current.window.size() - 1);
     skip(current);
-    current.add(newest);
+    current.add(newest, progress);
   }
 
   private void close(Arrival arrival, boolean restful) {
@@ -279,7 +280,7 @@ final class ReplayGuard {
     if (current.atConnect && !current.overlapped) {
       // Read by file and offset, a restarted Canal's very first entry is the one at its cursor.
       boolean cursorDue = exact && first.batch().ack.id() == 1 && resumedAt.gtid().isEmpty();
-      if (current.contested || ((current.overlapDue || cursorDue) && isUnseen(resumedAt))) {
+      if (current.contested || ((current.overlapDue || cursorDue) && isUnseen(first.entry()))) {
         throw new GapException(destination, reached, resumedAt, current.contested);
       }
       jumped |= !exact;
@@ -318,9 +319,11 @@ final class ReplayGuard {
     window.subList(1, window.size()).forEach(this::judge);
   }
 
-  private boolean isUnseen(Position position) {
-    return progress.isSurelyBefore(position)
-        || (!jumped && position.timestamp() > progress.newestTime());
+  private boolean isUnseen(Entry entry) {
+    boolean newer = entry.position().timestamp() > progress.newestTime();
+    // A replay drops ends that Canal sent before, and so can leave the progress behind the cursor.
+    return (progress.isSurelyBefore(entry.position()) && (newer || !(entry instanceof Entry.End)))
+        || (!jumped && newer);
   }
 
   /** The stream begins between transactions, which MariaDB's would not show. */

@@ -1,5 +1,6 @@
 package io.canalconnect.delivery;
 
+import io.canalconnect.change.Entry;
 import io.canalconnect.change.Position;
 import io.canalconnect.delivery.Progress.Rung;
 import java.util.ArrayList;
@@ -31,6 +32,9 @@ final class Search {
   private long weight;
   private long contents;
   private boolean hasContent;
+  private boolean hasDoubtfulContent;
+  private boolean passesDoubtfulContent;
+  private boolean startsOver;
 
   Search(Progress progress, boolean atConnect, boolean overlapDue) {
     this.atConnect = atConnect;
@@ -38,7 +42,10 @@ final class Search {
     progress.ladder().forEach(rung -> rungs.put(rung.mark().fingerprint(), rung));
   }
 
-  void add(Arrival arrival) {
+  void add(Arrival arrival, Progress progress) {
+    Entry entry = arrival.entry();
+    passesDoubtfulContent |= hasDoubtfulContent && entry.isBoundary();
+    hasDoubtfulContent |= arrival.mark() != null && !progress.seemsPast(entry.position());
     first = first == null ? arrival : first;
     window.add(arrival);
     weight += arrival.weight();
@@ -79,6 +86,31 @@ final class Search {
                         && (progress.misnamed() || !reached.isBefore(position)));
   }
 
+  /**
+   * Whether a replay from further back has begun behind content that may be new. A match within
+   * that replay proves nothing of such content, and skipping it could move Canal's cursor past it.
+   *
+   * @param exact the window cannot have begun past the progress, where it might be misnamed unseen
+   */
+  boolean isInterruptedBy(Entry entry, Progress progress, boolean exact) {
+    if (overlapped || overlapDue || !passesDoubtfulContent) {
+      return false;
+    }
+    Position end = progress.end();
+    Position latest = window.get(window.size() - 1).entry().position();
+    startsOver |=
+        (end == null || !entry.position().isBefore(end))
+            && !(exact && latest.isBefore(entry.position()))
+            && progress.movedTo(latest, true).mayReplayFrom(entry);
+    if (startsOver && entry instanceof Entry.Content content) {
+      startsOver = false;
+      return window.stream()
+          .map(Arrival::mark)
+          .noneMatch(mark -> mark != null && mark.fingerprint() == content.fingerprint());
+    }
+    return false;
+  }
+
   boolean hasWaitedEnough(Progress progress, long quietMillis) {
     return !window.isEmpty()
         && quietMillis >= (seemsPast(progress) ? BRIEF_WAIT_MILLIS : LONG_WAIT_MILLIS);
@@ -102,11 +134,12 @@ final class Search {
     if (mark == null || mark.fingerprint() != rung.mark().fingerprint()) {
       return false;
     }
-    // What came before a replay's first content is not its predecessor in the binlog.
-    if (contents > 1 && rung.mark().previous() != 0 && mark.previous() != rung.mark().previous()) {
+    int ordinal = rung.mark().ordinal();
+    // Where a replay starts, or starts over, what came before is no predecessor in the binlog.
+    boolean followsOn = contents > 1 && (!overlapped || ordinal > 0);
+    if (followsOn && rung.mark().previous() != 0 && mark.previous() != rung.mark().previous()) {
       return false;
     }
-    int ordinal = rung.mark().ordinal();
     if (arrival.counted() && exactly && mark.ordinal() < ordinal) {
       return false;
     }
