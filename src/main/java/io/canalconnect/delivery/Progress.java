@@ -135,6 +135,7 @@ record Progress(
 
   /** The same progress, with the stream about to go on from {@code at}, the last mark or not. */
   Progress movedTo(Position at, boolean atMark) {
+    boolean endHolds = repeatable && end != null && (atMark || !at.isBefore(end));
     return new Progress(
         sequence,
         at,
@@ -142,7 +143,7 @@ record Progress(
         last,
         open || atMark,
         repeatable || atMark,
-        repeatable ? end : null,
+        endHolds ? end : null,
         misnamedSince,
         ladder);
   }

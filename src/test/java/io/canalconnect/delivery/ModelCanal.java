@@ -17,6 +17,9 @@ final class ModelCanal {
 
   private record Handed(long id, int end, int boundary) {}
 
+  /** It crashed while it replayed from behind its cursor, and went on from the cursor. */
+  boolean cutAReplayShort;
+
   private final ModelBinlog binlog;
   private final Random random;
 
@@ -85,6 +88,8 @@ final class ModelCanal {
   }
 
   void crash() {
+    int oldestPending =
+        Math.min(parsed, ring.stream().skip(acked).min(Integer::compare).orElse(parsed));
     ring.clear();
     acked = 0;
     bytes = 0;
@@ -94,6 +99,7 @@ final class ModelCanal {
     notedEnd = -1;
     keepNextMarkers = true;
     resumeAt(cursor);
+    cutAReplayShort |= oldestPending < parsed;
   }
 
   void crashAndLoseCursor() {

@@ -2,7 +2,9 @@ package io.canalconnect.it;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.canalconnect.stack.Alongside;
 import io.canalconnect.stack.Canal;
+import io.canalconnect.stack.Link;
 import io.canalconnect.stack.Message;
 import io.canalconnect.stack.Pipeline;
 import io.canalconnect.stack.Server;
@@ -13,6 +15,8 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class RestartsIT {
   @Test
@@ -55,6 +59,28 @@ class RestartsIT {
           assertThat(ids(messages)).isEqualTo(stored);
         }
       }
+    }
+  }
+
+  /**
+   * Canal overlooks such an end as its place to reconnect from, and replays from an earlier one.
+   */
+  @Alongside
+  @ParameterizedTest(name = "after {0} rows")
+  @ValueSource(ints = {1023, 1024})
+  void aLostDatabaseLinkRepeatsNoTransactionWhoseEndBeganAChunk(int rows) {
+    try (Link link = new Link(Stack.database());
+        Pipeline pipeline =
+            Mode.EXACTLY_ONCE
+                .pipeline("chunk")
+                .setInCanal("canal.instance.master.address", link.address())
+                .start()) {
+      // A row this large is an entry of its own. MySQL adds one entry for the transaction's start.
+      pipeline.sql(Numbers.insert(1), Numbers.insert(2, rows, Numbers.PAD));
+      Numbers.through(pipeline, rows + 1);
+      link.cut();
+      pipeline.sql(Numbers.insert(rows + 2));
+      assertThat(Numbers.through(pipeline, rows + 2)).isEqualTo(Numbers.upTo(rows + 2));
     }
   }
 
