@@ -32,6 +32,10 @@ final class Backlog {
   }
 
   void add(Step step) {
+    if (step.entry() instanceof Entry.Begin) {
+      // Canal may have dropped the end of the transaction before.
+      split();
+    }
     unfinished.add(step);
     unfinishedWeight += step.weight();
     rows += rows(step);

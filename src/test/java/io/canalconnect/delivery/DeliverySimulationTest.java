@@ -64,14 +64,16 @@ class DeliverySimulationTest {
     assertRightBarringLimit(run, run.worker.topic, flavor == Flavor.MARIADB);
     Assume.that(run.worker.topic.equals(allRecords(run)));
     List<Integer> transactions = run.binlog.transactionOfChange;
-    for (int size : run.worker.commits) {
-      if (size > 0
-          && size < run.worker.topic.size()
-          && !run.binlog.largeTransactions.contains(transactions.get(size / 2))) {
-        assertThat(transactions.get((size - 1) / 2)).isNotEqualTo(transactions.get(size / 2));
-      }
-    }
-  }
+    boolean split =
+        run.worker.commits.stream()
+            .filter(size -> size > 0 && size < run.worker.topic.size())
+            .anyMatch(
+                size -> {
+                  int next = transactions.get(size / 2);
+                  return transactions.get((size - 1) / 2) == next
+                      && !run.binlog.mayBeSplit.contains(next);
+                });
+    assertThat(split && !run.canal.filledByReplay).isFalse();
   }
 
   @Property(tries = 300, seed = "4")
@@ -152,7 +154,8 @@ class DeliverySimulationTest {
    * Nothing is ever lost. Only a run that may have met a limit in docs/guarantees.md may differ
    * otherwise, and fewer than one run in two hundred does.
    */
-  private static void assertRightBarringLimit(Simulation run, List<Integer> records, boolean limited) {
+  private static void assertRightBarringLimit(
+      Simulation run, List<Integer> records, boolean limited) {
     List<Integer> expected = allRecords(run);
     assertThat(limited ? List.copyOf(new TreeSet<>(records)) : records).isEqualTo(expected);
     Statistics.collect(records.equals(expected));

@@ -30,7 +30,7 @@ final class ModelBinlog {
   /** The transaction of each change, by its number. */
   final List<Integer> transactionOfChange = new ArrayList<>();
 
-  final Set<Integer> largeTransactions = new HashSet<>();
+  final Set<Integer> mayBeSplit = new HashSet<>();
   final Flavor flavor;
   private final Random random;
   private int file = 1;
@@ -79,7 +79,7 @@ final class ModelBinlog {
   private void writeTransaction(int entries) {
     int size = entries >= 20 ? 200_000 : 500;
     if (entries >= 20) {
-      largeTransactions.add(transaction);
+      mayBeSplit.add(transaction);
     }
     int step = flavor == Flavor.MARIADB || flavor == Flavor.MYSQL ? 100 : 0;
     add(flavor == Flavor.MARIADB ? new Entry.Noise(next(step)) : new Entry.Begin(next(step)), 100);
@@ -96,15 +96,20 @@ final class ModelBinlog {
       add(new Entry.Rows(position, fingerprint, TABLE, number, List.of()), size);
     }
     // The rows of a last statement that Canal filters out.
-    maybeAnnotate(step);
+    if (maybeAnnotate(step) && flavor == Flavor.MARIADB) {
+      // If Canal drops this end, nothing tells the two transactions apart.
+      mayBeSplit.add(transaction + 1);
+    }
     add(new Entry.End(next(100), null), 100);
   }
 
   /** MySQL logs the SQL of row changes only for sessions that ask. */
-  private void maybeAnnotate(int step) {
-    if (random.nextInt(flavor == Flavor.MARIADB ? 2 : 8) == 0) {
+  private boolean maybeAnnotate(int step) {
+    boolean annotated = random.nextInt(flavor == Flavor.MARIADB ? 2 : 8) == 0;
+    if (annotated) {
       add(new Entry.Noise(next(step)), 100);
     }
+    return annotated;
   }
 
   private int newChange() {

@@ -20,6 +20,9 @@ final class ModelCanal {
   /** It crashed while it replayed from behind its cursor, and went on from the cursor. */
   boolean cutAReplayShort;
 
+  /** Its buffer was nearly full of entries that it had sent before. */
+  boolean filledByReplay;
+
   private final ModelBinlog binlog;
   private final Random random;
 
@@ -33,6 +36,7 @@ final class ModelCanal {
   private long nextId = 1;
   private long epoch;
   private int parsed;
+  private int furthestParsed;
   private int notedEnd = -1;
   private boolean keepNextMarkers = true;
   private int cursor = -1;
@@ -75,6 +79,8 @@ final class ModelCanal {
         bytes += binlog.events.get(i).size();
       }
     }
+    filledByReplay |= from < furthestParsed && bytes >= Ledger.NEARLY_FULL;
+    furthestParsed = Math.max(furthestParsed, parsed);
   }
 
   void storeCursor() {

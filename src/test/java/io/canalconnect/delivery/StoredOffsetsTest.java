@@ -80,6 +80,15 @@ class StoredOffsetsTest {
   }
 
   @Test
+  void whetherCanalMayReplayTheLastMarkIsStoredOrElseFollowsFromOpen() {
+    assertThat(Offset.parse(fields(OFFSET)).progress().repeatable()).isTrue();
+    String closed = OFFSET.replace("\"open\":true", "\"open\":false");
+    assertThat(Offset.parse(fields(closed)).progress().repeatable()).isFalse();
+    String overlooked = OFFSET.replace("\"open\":true", "\"open\":false,\"repeatable\":true");
+    assertThat(Offset.parse(fields(overlooked))).containsEntry("repeatable", true);
+  }
+
+  @Test
   void aLaterVersionIsRefused() {
     offsets.store(store.partition(), fields(OFFSET.replace("\"version\":1", "\"version\":2")));
     assertThatThrownBy(store::readOffset)

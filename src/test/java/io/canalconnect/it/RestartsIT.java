@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.canalconnect.stack.Alongside;
 import io.canalconnect.stack.Canal;
+import io.canalconnect.stack.Database;
 import io.canalconnect.stack.Link;
 import io.canalconnect.stack.Message;
 import io.canalconnect.stack.Pipeline;
@@ -15,8 +16,6 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
 
 class RestartsIT {
   @Test
@@ -66,16 +65,20 @@ class RestartsIT {
    * Canal overlooks such an end as its place to reconnect from, and replays from an earlier one.
    */
   @Alongside
-  @ParameterizedTest(name = "after {0} rows")
-  @ValueSource(ints = {1023, 1024})
-  void aLostDatabaseLinkRepeatsNoTransactionWhoseEndBeganAChunk(int rows) {
-    try (Link link = new Link(Stack.database());
+  @Test
+  void aLostDatabaseLinkRepeatsNoTransactionWhoseEndBeganAChunk() {
+    // MySQL adds an entry for the transaction's start.
+    int rows = Database.MYSQL ? 1023 : 1024;
+    try (Database database = Database.start();
+        Link link = new Link(database);
         Pipeline pipeline =
-            Mode.EXACTLY_ONCE
-                .pipeline("chunk")
+            Numbers.in(new Pipeline("chunk", database))
+                .on(Mode.EXACTLY_ONCE.worker())
                 .setInCanal("canal.instance.master.address", link.address())
                 .start()) {
-      // A row this large is an entry of its own. MySQL adds one entry for the transaction's start.
+      // Canal lets one such end through in five seconds.
+      pipeline.sql("SET timestamp = UNIX_TIMESTAMP() + 10");
+      // A row this large is an entry of its own.
       pipeline.sql(Numbers.insert(1), Numbers.insert(2, rows, Numbers.PAD));
       Numbers.through(pipeline, rows + 1);
       link.cut();
