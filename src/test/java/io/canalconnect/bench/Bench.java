@@ -3,7 +3,6 @@ package io.canalconnect.bench;
 import io.canalconnect.stack.Database;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
@@ -156,7 +155,7 @@ public final class Bench {
           () -> contenders.ours(backlog, rig.worker, rig.canal, Rig.TUNED_PRODUCER, count).run();
       results.putAll(
           alternate(
-              new HashMap<>(Map.of("This plugin, " + count + " in one task", several)),
+              Map.of("This plugin, " + count + " in one task", several),
               run -> Stopwatch.whole(run, (long) count * backlog.workload().rows()),
               false));
     }
@@ -189,7 +188,8 @@ public final class Bench {
   }
 
   private static <T, R> Map<String, List<R>> alternate(
-      Map<String, Supplier<T>> runs, Function<Supplier<T>, R> measure, boolean warmUp) {
+      Map<String, Supplier<T>> all, Function<Supplier<T>, R> measure, boolean warmUp) {
+    Map<String, Supplier<T>> runs = new LinkedHashMap<>(all);
     runs.keySet().removeIf(name -> !ONLY.matcher(name).find());
     for (Supplier<T> run : runs.values()) {
       long start = System.nanoTime();
