@@ -2,11 +2,14 @@ package io.canalconnect.config;
 
 import java.sql.SQLException;
 import java.util.Properties;
+import java.util.regex.Pattern;
 import org.mariadb.jdbc.Configuration;
 import org.mariadb.jdbc.util.log.Loggers;
 
 /** Reads the settings of a JDBC connection. */
 public final class JdbcSettings {
+  private static final Pattern SSL_MODE = Pattern.compile("(?i)[?&]sslMode=");
+
   static {
     // The driver logs each error that a server sends, and those quote row values.
     System.setProperty(Loggers.NO_LOGGER_PROPERTY, "true");
@@ -37,6 +40,11 @@ public final class JdbcSettings {
             urlKey,
             "it must look like jdbc:mysql://host:3306/, with MariaDB Connector/J's options.");
     String url = settings.text(urlKey).replaceFirst("(?i)^jdbc:(mysql|mariadb):", "jdbc:mariadb:");
+    // The driver would demand a trusted certificate, which a stock server lacks. A default would
+    // win over the URL's option if that is in other letter case.
+    if (!SSL_MODE.matcher(url).find()) {
+      properties.setProperty("sslMode", "disable");
+    }
     try {
       Configuration parsed = Configuration.parse(url, properties);
       if (parsed == null) {

@@ -1,5 +1,6 @@
 package io.canalconnect.stack;
 
+import java.sql.Connection;
 import java.sql.DriverManager;
 import java.sql.SQLException;
 import java.util.List;
@@ -61,7 +62,11 @@ public final class Database extends Server {
 
   /** A new connection with every privilege. */
   public Session session() {
-    return new Session(Unchecked.get(() -> DriverManager.getConnection(url(), ADMIN, ADMIN)));
+    return new Session(Unchecked.get(this::connect));
+  }
+
+  private Connection connect() throws SQLException {
+    return DriverManager.getConnection(url() + "?sslMode=disable", ADMIN, ADMIN);
   }
 
   /** Runs the statements in one new session. */
@@ -103,7 +108,7 @@ public final class Database extends Server {
         "to accept a login",
         () -> {
           try {
-            DriverManager.getConnection(url(), ADMIN, ADMIN).close();
+            connect().close();
             return true;
           } catch (SQLException e) {
             return false;
