@@ -1,6 +1,6 @@
 package io.canalconnect.change;
 
-/** SQL's string literals. */
+/** SQL's string literals and names. */
 public final class SqlText {
   private SqlText() {}
 
@@ -8,6 +8,10 @@ public final class SqlText {
   public static String quote(String text) {
     String escaped = text.replace("\\", "\\\\").replace("'", "''");
     return "'" + escaped.replace("\n", "\\n").replace("\r", "\\r").replace("\0", "\\0") + "'";
+  }
+
+  public static String identifier(String name) {
+    return "`" + name.replace("`", "``") + "`";
   }
 
   /** What a backslash and this character stand for. */

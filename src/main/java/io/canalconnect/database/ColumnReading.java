@@ -2,6 +2,7 @@ package io.canalconnect.database;
 
 import io.canalconnect.change.ColumnType;
 import io.canalconnect.change.ColumnType.Family;
+import io.canalconnect.change.SqlText;
 import io.canalconnect.value.Temporals;
 import java.math.BigDecimal;
 import java.nio.charset.StandardCharsets;
@@ -25,13 +26,9 @@ record ColumnReading(
 
   private static final int DECIMAL_GROUP = 9;
 
-  static String quote(String identifier) {
-    return "`" + identifier.replace("`", "``") + "`";
-  }
-
   /** What to select for {@link #read}, in a session whose zone is UTC. */
   String expression() {
-    String column = quote(name);
+    String column = SqlText.identifier(name);
     return switch (type.family()) {
       case INTEGER, DECIMAL -> type.zerofill() ? column + " + 0" : column;
       case BIT, ENUM, SET -> "CAST(" + column + " AS UNSIGNED)";
@@ -67,7 +64,9 @@ record ColumnReading(
    * What to select for {@link #readKey}: the stored bytes of text, which no conversion can blur.
    */
   String keyExpression() {
-    return type.family() == Family.TEXT ? "CAST(" + quote(name) + " AS BINARY)" : expression();
+    return type.family() == Family.TEXT
+        ? "CAST(" + SqlText.identifier(name) + " AS BINARY)"
+        : expression();
   }
 
   byte[] readKey(ResultSet row, int index) throws SQLException {

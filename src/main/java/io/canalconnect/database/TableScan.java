@@ -3,6 +3,7 @@ package io.canalconnect.database;
 import io.canalconnect.change.ColumnDefinition;
 import io.canalconnect.change.ColumnType;
 import io.canalconnect.change.Hashes;
+import io.canalconnect.change.SqlText;
 import io.canalconnect.change.TableDefinition;
 import io.canalconnect.change.TableId;
 import io.canalconnect.change.TableShape;
@@ -89,7 +90,7 @@ final class TableScan {
   }
 
   static String name(TableId id) {
-    return ColumnReading.quote(id.database()) + "." + ColumnReading.quote(id.table());
+    return SqlText.identifier(id.database()) + "." + SqlText.identifier(id.table());
   }
 
   /** Selects the columns, then the key. A cursor of another order starts the table anew. */
@@ -147,9 +148,7 @@ final class TableScan {
 
   /** With its table, so that it cannot be taken for the selected column of the same name. */
   private String qualified(KeyPart part) {
-    return ColumnReading.quote(shape.table().table())
-        + "."
-        + ColumnReading.quote(part.column.name());
+    return SqlText.identifier(shape.table().table()) + "." + SqlText.identifier(part.column.name());
   }
 
   private ColumnReading named(String name) {

@@ -76,7 +76,7 @@ final class ColumnParser {
       sql.append(token.start() > end ? " " : "");
       end = token.end();
       if (token.type() == Token.Type.BACK_QUOTED) {
-        sql.append('`').append(token.text().replace("`", "``")).append('`');
+        sql.append(SqlText.identifier(token.text()));
       } else {
         sql.append(token.isText() ? SqlText.quote(token.text()) : token.text());
       }

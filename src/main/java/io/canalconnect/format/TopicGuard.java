@@ -3,6 +3,7 @@ package io.canalconnect.format;
 import io.canalconnect.change.Entry;
 import io.canalconnect.change.Message;
 import io.canalconnect.change.SchemaChange;
+import io.canalconnect.change.SqlText;
 import io.canalconnect.change.StoredState;
 import io.canalconnect.change.TableId;
 import io.canalconnect.change.TableVersion;
@@ -66,7 +67,8 @@ final class TopicGuard implements Format {
               .formatted(topic, table, held[0], table, Topics.ROUTES));
     }
     boolean needsOwnKeys = target.origin() == null && !topics.isRoutedAsInCanal(table);
-    String owner = quoted(table.database()) + "." + quoted(table.table());
+    // Names can hold dots.
+    String owner = SqlText.identifier(table.database()) + "." + SqlText.identifier(table.table());
     if (needsOwnKeys && held.length == 1) {
       state.put(key, topic + " " + owner);
     } else if (needsOwnKeys && !held[1].equals(owner)) {
@@ -76,10 +78,5 @@ final class TopicGuard implements Format {
     } else if (stored == null) {
       state.put(key, topic);
     }
-  }
-
-  /** Names can hold dots. */
-  private static String quoted(String name) {
-    return "`" + name.replace("`", "``") + "`";
   }
 }

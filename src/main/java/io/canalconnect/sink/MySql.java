@@ -70,7 +70,7 @@ final class MySql extends Dialect {
 
   @Override
   String quote(String name) {
-    return "`" + name.replace("`", "``") + "`";
+    return SqlText.identifier(name);
   }
 
   @Override
