@@ -30,6 +30,9 @@ public final class CanalSession implements AutoCloseable {
   private static final int SMALL_BATCH_BYTES = 32 << 10;
   private static final int MAX_STRAY_REQUESTS = 3;
 
+  /** Less than the five seconds after which Connect gives up on a task and starts another. */
+  private static final long UNATTENDED_MILLIS = 2_000;
+
   private static final long CLOCK_ORIGIN = System.nanoTime();
 
   private final String destination;
@@ -42,6 +45,7 @@ public final class CanalSession implements AutoCloseable {
   private final AtomicLong connections = new AtomicLong();
   private volatile boolean connected;
   private volatile boolean behind;
+  private volatile long attendedAt = now();
   private volatile @Nullable Throwable failure;
   private long epoch;
   private long contestedEpoch = -1;
@@ -68,6 +72,7 @@ public final class CanalSession implements AutoCloseable {
 
   /** The next batch, if one is waiting. Throws once the session has failed for good. */
   public @Nullable Batch poll() {
+    attendedAt = now();
     Throwable cause = failure;
     Batch batch = batches.poll();
     if (batch == null && cause != null) {
@@ -96,6 +101,7 @@ public final class CanalSession implements AutoCloseable {
   }
 
   public void acknowledge(Batch.Ack ack) {
+    attendedAt = now();
     acks.add(ack);
     LockSupport.unpark(thread);
   }
@@ -172,7 +178,12 @@ public final class CanalSession implements AutoCloseable {
   }
 
   /** Acknowledges only between replies: after a restart, an old id could name an unread batch. */
-  private void request(CanalConnection connection, long lastId) throws IOException {
+  private void request(CanalConnection connection, long lastId)
+      throws IOException, InterruptedException {
+    // Connect may stop an abandoned task long after its successor has begun to read.
+    while (now() - attendedAt > UNATTENDED_MILLIS) {
+      Thread.sleep(MAX_NAP_MILLIS);
+    }
     if (lastId == 0) {
       // No id would show that another fetch took the batch before a connection's first.
       connection.rollBack();

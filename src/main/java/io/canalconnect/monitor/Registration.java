@@ -1,6 +1,8 @@
 package io.canalconnect.monitor;
 
 import java.lang.management.ManagementFactory;
+import java.util.HashMap;
+import java.util.Map;
 import javax.management.JMException;
 import javax.management.ObjectName;
 import org.jspecify.annotations.Nullable;
@@ -11,6 +13,9 @@ import org.slf4j.LoggerFactory;
 public final class Registration implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(Registration.class);
 
+  /** Connect may stop an abandoned task only after it has started the next one. */
+  private static final Map<ObjectName, Registration> OWNERS = new HashMap<>();
+
   private @Nullable ObjectName name;
 
   public void open(Object bean, String type, String connector, String destination) {
@@ -19,8 +24,15 @@ public final class Registration implements AutoCloseable {
           new ObjectName(
               "io.canalconnect:type=%s,connector=%s,destination=%s"
                   .formatted(type, ObjectName.quote(connector), ObjectName.quote(destination)));
-      ManagementFactory.getPlatformMBeanServer().registerMBean(bean, own);
-      name = own;
+      synchronized (OWNERS) {
+        Registration earlier = OWNERS.get(own);
+        if (earlier != null) {
+          earlier.close();
+        }
+        ManagementFactory.getPlatformMBeanServer().registerMBean(bean, own);
+        OWNERS.put(own, this);
+        name = own;
+      }
     } catch (JMException e) {
       LOG.warn("The {} metrics of {} are not available: {}", type, destination, e.toString());
     }
@@ -28,13 +40,14 @@ public final class Registration implements AutoCloseable {
 
   @Override
   public void close() {
-    try {
-      if (name != null) {
-        ManagementFactory.getPlatformMBeanServer().unregisterMBean(name);
+    synchronized (OWNERS) {
+      try {
+        if (name != null && OWNERS.remove(name, this)) {
+          ManagementFactory.getPlatformMBeanServer().unregisterMBean(name);
+        }
+      } catch (JMException e) {
+        LOG.debug("The metrics were gone already", e);
       }
-    } catch (JMException e) {
-      LOG.debug("The metrics were gone already", e);
     }
-    name = null;
   }
 }

@@ -103,6 +103,26 @@ class GapsIT {
     }
   }
 
+  /** A paused task stands in for one that Connect has abandoned during a broker's outage. */
+  @Alongside
+  @Test
+  void aTaskThatIsNoLongerPolledLeavesTheDestinationToItsSuccessor() {
+    try (Pipeline pipeline = Mode.AT_LEAST_ONCE.pipeline("left").start()) {
+      pipeline.sql(Numbers.insert(1)).topic("t").await(1);
+      pipeline.connector().pause();
+      pipeline.sql("DO SLEEP(5)");
+      try (Connector successor =
+          Stack.worker().create("next-" + pipeline.name(), pipeline.config())) {
+        for (int id = 2; id <= 30; id++) {
+          Numbers.through(pipeline.sql(Numbers.insert(id)), id);
+        }
+        assertThat(successor.status().findValue("trace")).isNull();
+        assertThat(Stack.worker().log())
+            .doesNotContain("for destination " + pipeline.name() + ": batch");
+      }
+    }
+  }
+
   @Alongside
   @ParameterizedTest
   @EnumSource
