@@ -142,7 +142,8 @@ class RunbookIT {
           Numbers.insert(2),
           "ALTER TABLE t ADD n INT",
           Numbers.insert(3));
-      assertThat(pipeline.connector().awaitFailure()).contains("InvalidTimestampException");
+      assertThat(pipeline.connector().awaitFailure())
+          .containsPattern("InvalidTimestampException|The timestamp should be within");
 
       pipeline.sql("SET timestamp = DEFAULT", Numbers.insert(4));
       takeADayAhead(pipeline.topic("t"));

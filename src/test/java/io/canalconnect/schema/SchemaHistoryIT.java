@@ -22,6 +22,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.Set;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -292,21 +293,19 @@ class SchemaHistoryIT {
       }
       pipeline.sql("RENAME TABLE " + String.join(", ", renames), "INSERT INTO b0 (id) VALUES (1)");
       pipeline.topic("b0").await(1);
-      assertThat(pipeline.history().read()).hasSize(200);
+      // Canal also passes some DDL of the tests that run alongside.
+      assertThat(pipeline.history().read())
+          .filteredOn(record -> record.value().get("database").asText().equals(pipeline.name()))
+          .hasSize(200);
       pipeline.connector().restartWith(Map.of());
 
       pipeline.sql("ALTER TABLE b50 ADD n INT");
-      JsonNode last =
-          pipeline
-              .history()
-              .await(
-                  "the ALTER",
-                  all -> all.get(all.size() - 1).value().get("ddl").asText().startsWith("ALTER"))
-              .stream()
-              .reduce((earlier, later) -> later)
-              .orElseThrow()
-              .value();
-      assertThat(last.at("/before/columns/20/comment").asText()).hasSize(936);
+      Predicate<Message> alter =
+          record -> record.value().get("ddl").asText().startsWith("ALTER TABLE b50");
+      assertThat(pipeline.history().await("the ALTER", all -> all.stream().anyMatch(alter)))
+          .filteredOn(alter)
+          .map(record -> record.value().at("/before/columns/20/comment").asText().length())
+          .containsExactly(936);
     }
   }
 
