@@ -205,7 +205,10 @@ public final class Delivery {
       while (backlog.hasReady() && !awaitsRewind() && !(mayPause && journal.isFull())) {
         Step step = backlog.take();
         publish(step, packer);
-        mayPause = !wholeTransactions || Backlog.endsTransaction(step.entry());
+        mayPause =
+            !wholeTransactions
+                || step.entry().isBoundary()
+                || Backlog.endsTransaction(step.entry());
         if (mayPause) {
           savepoint = offset();
           savedRecords = packer.records().size();
@@ -273,7 +276,6 @@ public final class Delivery {
 
   /** The last mark's batch stays in Canal to prove overlap, but not so long that it blocks. */
   private void releaseLastMark() {
-
     boolean blocksMarkers =
         now - markedAt >= MAX_HOLD_BEFORE_MARKERS_MILLIS
             && ledger.hasQueueBehind(published.lastSequence());

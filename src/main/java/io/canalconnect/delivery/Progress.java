@@ -44,6 +44,10 @@ record Progress(
     return misnamedSince != 0;
   }
 
+  boolean isAtNotedEnd() {
+    return end != null && position != null && position.sharesPlace(end);
+  }
+
   long lastSequence() {
     return last == null ? -1 : last.sequence;
   }

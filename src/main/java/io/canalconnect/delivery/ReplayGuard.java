@@ -45,6 +45,10 @@ final class ReplayGuard {
   private boolean ended;
   private boolean boundaryMisnamed;
   private long releasedThrough;
+
+  /** A replay's copy of a released mark is held again, but Canal's cursor may stay past it. */
+  private long everReleasedThrough;
+
   private boolean cursorExists;
   private boolean exact;
   private boolean resumed;
@@ -75,6 +79,7 @@ final class ReplayGuard {
     storedSequence = progress.sequence();
     lastBatch = stored.batch();
     releasedThrough = stored.held() ? -1 : progress.lastSequence();
+    everReleasedThrough = releasedThrough;
     cursorExists = progress.position() != null;
     exact = stored.exact() || !cursorExists;
   }
@@ -114,6 +119,7 @@ final class ReplayGuard {
 
   void release(Progress reached) {
     releasedThrough = Math.max(releasedThrough, reached.lastSequence());
+    everReleasedThrough = Math.max(everReleasedThrough, releasedThrough);
   }
 
   /**
@@ -266,6 +272,7 @@ final class ReplayGuard {
     exact = true;
     progress = progress.movedTo(arrival.entry().position(), true);
     resumed = true;
+    releasedThrough = everReleasedThrough;
     boundaryMisnamed = progress.misnamed();
     arrival.batch().markSequence = progress.lastSequence();
     close(arrival, !boundaryMisnamed && !arrival.mayLeadGroup());
@@ -280,7 +287,8 @@ final class ReplayGuard {
     if (current.atConnect && !current.overlapped) {
       // Read by file and offset, a restarted Canal's very first entry is the one at its cursor.
       boolean cursorDue = exact && first.batch().ack.id() == 1 && resumedAt.gtid().isEmpty();
-      if (current.contested || ((current.overlapDue || cursorDue) && isUnseen(first.entry()))) {
+      boolean markDue = current.overlapDue && progress.lastSequence() > everReleasedThrough;
+      if (current.contested || ((markDue || cursorDue) && isUnseen(first.entry()))) {
         throw new GapException(destination, reached, resumedAt, current.contested);
       }
       jumped |= !exact;
@@ -322,8 +330,8 @@ final class ReplayGuard {
   private boolean isUnseen(Entry entry) {
     boolean newer = entry.position().timestamp() > progress.newestTime();
     // A replay drops ends that Canal sent before, and so can leave the progress behind the cursor.
-    return (progress.isSurelyBefore(entry.position()) && (newer || !(entry instanceof Entry.End)))
-        || (!jumped && newer);
+    boolean maybeDropped = entry instanceof Entry.End && !newer && !progress.isAtNotedEnd();
+    return (progress.isSurelyBefore(entry.position()) && !maybeDropped) || (!jumped && newer);
   }
 
   /** The stream begins between transactions, which MariaDB's would not show. */

@@ -11,7 +11,9 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.canalconnect.stack.Alongside;
 import io.canalconnect.stack.Canal;
 import io.canalconnect.stack.Connector;
+import io.canalconnect.stack.Database;
 import io.canalconnect.stack.Json;
+import io.canalconnect.stack.Link;
 import io.canalconnect.stack.Pipeline;
 import io.canalconnect.stack.Stack;
 import io.canalconnect.stack.Unchecked;
@@ -25,10 +27,12 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.regex.Pattern;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Changes that Canal has skipped stop the task, and the ways out that it names work. */
 class GapsIT {
@@ -45,6 +49,68 @@ class GapsIT {
 
       rewindAsTold(pipeline, failure);
       assertThat(Numbers.through(pipeline, 3)).containsExactly(1, 2, 3);
+    }
+  }
+
+  @Alongside
+  @Test
+  void aGapWithinOneSecondIsProvenByItsOffset() {
+    try (Database database = Database.start("--loose-binlog-annotate-row-events=OFF");
+        Canal canal = Canal.builder().start();
+        Pipeline pipeline =
+            Numbers.in(new Pipeline("gap", database))
+                .on(canal)
+                .on(Mode.EXACTLY_ONCE.worker())
+                .start()) {
+      pipeline.sql("SET timestamp = UNIX_TIMESTAMP() + 1", Numbers.insert(1)).topic("t").await(1);
+      pipeline.destination().awaitCursor();
+      canal.stop();
+      Unchecked.run(() -> Files.delete(pipeline.destination().cursorFile()));
+      String hidden = "INSERT INTO stack.marker VALUES (0)";
+      pipeline.sql(Numbers.insert(2), hidden, hidden);
+      canal.resume();
+      pipeline.sql("SET timestamp = DEFAULT", Numbers.insert(3));
+      assertThat(pipeline.connector().awaitFailure()).contains("There is a gap");
+    }
+  }
+
+  @Alongside
+  @Test
+  void aLostCursorStopsATaskWhoseCanalReadsByGtid() {
+    try (Database database = Database.startWithGtids();
+        Pipeline pipeline =
+            Numbers.in(new Pipeline("gap", database))
+                .on(Mode.EXACTLY_ONCE.worker())
+                .setInCanal("canal.instance.gtidon", "true")
+                .start()) {
+      // The very first transaction is acknowledged at once, which leaves no overlap to expect.
+      pipeline.sql("CREATE TABLE u (n INT)", "INSERT INTO u VALUES (0)").topic("u").await(1);
+      assertThat(loseSecondRow(pipeline)).contains("GTID");
+    }
+  }
+
+  @Tag("chaos")
+  @Alongside
+  @ParameterizedTest(name = "by GTID: {0}")
+  @ValueSource(booleans = {false, true})
+  void aReplayThatLacksItsEndLeavesNoGapBehind(boolean byGtid) {
+    try (Database database = Database.startWithGtids();
+        Link link = new Link(database);
+        Pipeline pipeline =
+            Numbers.in(new Pipeline("nogap", database))
+                .on(Mode.EXACTLY_ONCE.worker())
+                .setInCanal("canal.instance.master.address", link.address())
+                .setInCanal("canal.instance.gtidon", Boolean.toString(byGtid))
+                .start()) {
+      // Canal lets one end after hidden rows through in five seconds, and so not its copy.
+      pipeline.sql(Numbers.insert(1), "DO SLEEP(7)", "BEGIN", Numbers.insert(2, 400, Numbers.PAD));
+      Numbers.through(pipeline.sql("INSERT INTO stack.marker VALUES (0)", "COMMIT"), 401);
+      // The task lets go of the last batch after 30 s, and Canal reconnects within 20 s.
+      pipeline.sql("DO SLEEP(38)");
+      link.cut();
+      pipeline.sql("DO SLEEP(26)").restartDestination();
+      assertThat(Numbers.through(pipeline.sql(Numbers.insert(402)), 402))
+          .isEqualTo(Numbers.upTo(402));
     }
   }
 
