@@ -92,7 +92,10 @@ public final class CanalSourceConnector extends SourceConnector {
           Selection selection = selections.get(destination);
           return selection == null
               || !selection.captures(name.table())
-              || (!name.column().equals("*") && selection.hides(name.table(), name.column()));
+              || (!name.column().equals("*")
+                  && (name.masked()
+                      ? selection.masks(name.table(), name.column())
+                      : selection.hides(name.table(), name.column())));
         });
     return true;
   }

@@ -26,6 +26,7 @@ public interface StoredState {
    * Has a deletion of this state refused until the settings themselves hide the column.
    *
    * @param column {@code *} if the table's columns are unknown
+   * @param masked only a mask will do, since an excluded column still shows in a key
    */
-  void protect(TableId table, String column);
+  void protect(TableId table, String column, boolean masked);
 }

@@ -22,7 +22,7 @@ public enum Unsafe {
       "Canal decoded the text in another character set than the column's, or that set is unknown"
           + " and the text holds U+FFFD",
       "Convert the column to Canal's connectionCharset, or exclude it. If it is in that set already,"
-          + " set database.url, which shows it"),
+          + " set database.url or mend its access, which shows it"),
   DAMAGED_TYPE(
       "Canal damages values of this type",
       "Change the column to a text or binary type, or exclude it"),

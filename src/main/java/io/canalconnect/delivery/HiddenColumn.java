@@ -13,8 +13,9 @@ import org.jspecify.annotations.Nullable;
  * A column that only the stored state keeps hidden. It gets a source partition of its own, because
  * a connector that is asked to delete offsets sees nothing but their partitions.
  */
-public record HiddenColumn(TableId table, String column) {
+public record HiddenColumn(TableId table, String column, boolean masked) {
   private static final String COLUMN = "hidden_column";
+  private static final String MASKED = "masked";
 
   /**
    * Refuses to delete the state while it hides a column. Removing only such partitions is the
@@ -40,7 +41,7 @@ public record HiddenColumn(TableId table, String column) {
     if (!exposed.isEmpty() && removed.stream().map(HiddenColumn::of).anyMatch(Objects::isNull)) {
       throw new ConnectException(
           ("Deleting the offsets would publish %s, which only an earlier name excludes or masks. Add"
-                  + " the present names to column.exclude.list or column.mask.list first. If a column is gone or"
+                  + " each present name to the list that has its earlier one, column.exclude.list or column.mask.list. If a column is gone or"
                   + " may be shown, first remove just its partition, which has the field %s.")
               .formatted(exposed, COLUMN));
     }
@@ -50,7 +51,7 @@ public record HiddenColumn(TableId table, String column) {
     return partition.get("database") instanceof String database
             && partition.get("table") instanceof String table
             && partition.get(COLUMN) instanceof String column
-        ? new HiddenColumn(new TableId(database, table), column)
+        ? new HiddenColumn(new TableId(database, table), column, partition.containsKey(MASKED))
         : null;
   }
 
@@ -61,11 +62,14 @@ public record HiddenColumn(TableId table, String column) {
     partition.put("database", table.database());
     partition.put("table", table.table());
     partition.put(COLUMN, column);
+    if (masked) {
+      partition.put(MASKED, "true");
+    }
     return partition;
   }
 
   @Override
   public String toString() {
-    return table + "." + column;
+    return table + "." + column + (masked ? " (masked)" : "");
   }
 }

@@ -124,8 +124,8 @@ public final class Journal implements StoredState {
   }
 
   @Override
-  public void protect(TableId table, String column) {
-    HiddenColumn name = new HiddenColumn(table, column);
+  public void protect(TableId table, String column, boolean masked) {
+    HiddenColumn name = new HiddenColumn(table, column, masked);
     if (hidden.add(name)) {
       newlyHidden.add(name);
     }

@@ -92,9 +92,13 @@ final class Aliases {
         definition == null
             ? List.copyOf(columns.keySet())
             : definition.columns().stream().map(ColumnDefinition::name).toList();
+    Predicate<String> excluded = exclusion(table, all, selection);
     return all.stream()
-        .filter(exclusion(table, all, selection).or(column -> masks(table, column, selection)))
-        .filter(column -> !selection.hides(table, column));
+        .filter(
+            column ->
+                masks(table, column, selection)
+                    ? !selection.masks(table, column)
+                    : excluded.test(column) && !selection.hides(table, column));
   }
 
   /** Tests any one of a table's columns. */

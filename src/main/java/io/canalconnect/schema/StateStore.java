@@ -98,11 +98,10 @@ final class StateStore {
 
   private void protectAliases(TableId table, TableState value) {
     if (!value.dropped && !settings.isShadow(table)) {
-      value
-          .table
-          .aliases
+      Aliases aliases = value.table.aliases;
+      aliases
           .needed(table, value.table.definition, selection)
-          .forEach(column -> state.protect(table, column));
+          .forEach(column -> state.protect(table, column, aliases.masks(table, column, selection)));
     }
   }
 

@@ -10,8 +10,10 @@ import io.canalconnect.database.Chunk;
 import io.canalconnect.database.ChunkReader;
 import io.canalconnect.snapshot.SnapshotSettings.Mode;
 import io.canalconnect.value.RowTypes;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
@@ -50,6 +52,7 @@ public final class Snapshot implements AutoCloseable {
   private final Supplier<ChangedRows> changeSets;
   private final Plan plan;
   private final Catalog catalog;
+  private final Set<TableId> unanswered = new HashSet<>();
   private final SourceCheck sourceCheck;
   private final SnapshotProgress progress = new SnapshotProgress();
   private @Nullable Loader loader;
@@ -109,10 +112,13 @@ public final class Snapshot implements AutoCloseable {
 
   /** Throws if the table needs a load, but is not listed because the account may not read it. */
   public void requireVisible(TableId table) {
-    if (settings.mode != Mode.NEVER
-        && !plan.awaits(table)
-        && !plan.of(table).done()
-        && catalog.ask(schema -> Optional.of(schema.hides(table))).orElse(false)) {
+    if (settings.mode == Mode.NEVER || plan.awaits(table) || plan.of(table).done()) {
+      return;
+    }
+    Optional<Boolean> hidden = catalog.ask(schema -> Optional.of(schema.hides(table)));
+    if (hidden.isEmpty()) {
+      unanswered.add(table);
+    } else if (hidden.get()) {
       throw new ConnectException(
           "The snapshot cannot load what database.user may not read: %s. Grant it SELECT on that, or leave that out with table.include.list or table.exclude.list, and restart the task."
               .formatted(table));
@@ -121,6 +127,9 @@ public final class Snapshot implements AutoCloseable {
 
   /** The stream has published these rows in full, in this shape. */
   public void onPublished(Entry.Rows rows, TableShape shape) {
+    if (!unanswered.isEmpty() && unanswered.remove(rows.table())) {
+      requireVisible(rows.table());
+    }
     if (changed != null && (!planned || plan.awaits(rows.table()))) {
       changed.add(rows, shape);
     }

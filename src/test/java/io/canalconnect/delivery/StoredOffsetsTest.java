@@ -67,7 +67,7 @@ class StoredOffsetsTest {
   void aHiddenColumnsPartitionCanBeRestoredOrRemovedButOnlyOnItsOwn() {
     Map<String, String> hidden =
         Map.of("destination", "example", "database", "shop", "table", "t", "hidden_column", "c");
-    assertThat(new HiddenColumn(new TableId("shop", "t"), "c").partition("example"))
+    assertThat(new HiddenColumn(new TableId("shop", "t"), "c", false).partition("example"))
         .isEqualTo(hidden);
     OffsetStore.checkAlteration(hidden, Map.of("version", 1), List.of("example"));
 

@@ -88,6 +88,30 @@ class RunbookIT {
   }
 
   @Alongside
+  @Test
+  void excludingARenamedKeyDoesNotStandInForItsMask() {
+    try (Pipeline pipeline =
+        Stack.pipeline("mask")
+            .set("column.mask.list", ".*\\.email")
+            .set("column.mask.secret", "sixteen characters or more")
+            .start()) {
+      Connector connector = pipeline.connector();
+      pipeline.sql(
+          "CREATE TABLE t (email CHAR(9) PRIMARY KEY, n INT)",
+          "ALTER TABLE t CHANGE email contact CHAR(9)");
+      Wait.until(
+          "a protected column", () -> connector.offsets().findValue("hidden_column") != null);
+      connector.stop();
+
+      connector.update(Map.of("column.exclude.list", ".*\\.contact"));
+      assertThatThrownBy(connector::resetOffsets).hasMessageContaining(".t.contact (masked)");
+      connector.update(Map.of("column.mask.list", ".*\\.contact"));
+      connector.resetOffsets();
+      assertThat(connector.offsets()).isEmpty();
+    }
+  }
+
+  @Alongside
   @ParameterizedTest(name = "by GTID: {0}")
   @ValueSource(booleans = {false, true})
   void canalIsRewoundAlthoughItWasSetUpWithAStartPosition(boolean byGtid) {

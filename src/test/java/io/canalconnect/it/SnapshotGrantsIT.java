@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.canalconnect.stack.Alongside;
 import io.canalconnect.stack.Pipeline;
 import io.canalconnect.stack.Stack;
+import io.canalconnect.stack.Wait;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -47,6 +48,30 @@ class SnapshotGrantsIT {
       pipeline
           .topic("u")
           .await("both rows", all -> all.stream().map(Numbers::id).distinct().count() == 2);
+    }
+  }
+
+  @Alongside
+  @Test
+  void aHiddenTableThatChangesWhileTheDatabaseRefusesTheAccountStopsTheTaskLater() {
+    try (Pipeline pipeline = withGrant("SELECT ON t")) {
+      pipeline.sql("CREATE TABLE u (n INT)").start().topic("t").await(1);
+      String account = "ALTER USER " + pipeline.name() + "@'127.0.0.1' ACCOUNT ";
+      pipeline.sql(account + "LOCK");
+      pipeline.sql("INSERT INTO u VALUES (1)").topic("u").await(1);
+
+      pipeline.sql(account + "UNLOCK");
+      Wait.until(
+          "a stop",
+          () ->
+              pipeline
+                      .sql("INSERT INTO u VALUES (2)", "DO SLEEP(0.5)")
+                      .connector()
+                      .status()
+                      .findValue("trace")
+                  != null);
+      assertThat(pipeline.connector().awaitFailure())
+          .contains("may not read: " + pipeline.name() + ".u");
     }
   }
 

@@ -71,7 +71,7 @@ final class Feed implements AutoCloseable {
     }
 
     @Override
-    public void protect(TableId table, String column) {
+    public void protect(TableId table, String column, boolean masked) {
       protectedColumns.add(table.table() + "." + column);
     }
 
