@@ -93,9 +93,7 @@ public final class CanalSourceConnector extends SourceConnector {
           return selection == null
               || !selection.captures(name.table())
               || (!name.column().equals("*")
-                  && (name.masked()
-                      ? selection.masks(name.table(), name.column())
-                      : selection.hides(name.table(), name.column())));
+                  && selection.keepsHidden(name.table(), name.column(), name.masked()));
         });
     return true;
   }

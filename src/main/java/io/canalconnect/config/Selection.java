@@ -137,6 +137,11 @@ public final class Selection {
     return excludes(table, column) || masks(table, column);
   }
 
+  /** Only a mask stands in for a mask, since an excluded column still shows in a key. */
+  public boolean keepsHidden(TableId table, String column, boolean wasMasked) {
+    return wasMasked ? masks(table, column) : hides(table, column);
+  }
+
   public boolean masks(TableId table, String column) {
     return Settings.matchesAny(maskedColumns, table + "." + column);
   }

@@ -207,7 +207,7 @@ public final class Delivery {
         publish(step, packer);
         mayPause =
             !wholeTransactions
-                || step.entry().isBoundary()
+                || step.entry() instanceof Entry.Begin
                 || Backlog.endsTransaction(step.entry());
         if (mayPause) {
           savepoint = offset();

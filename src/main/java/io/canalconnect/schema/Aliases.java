@@ -92,13 +92,10 @@ final class Aliases {
         definition == null
             ? List.copyOf(columns.keySet())
             : definition.columns().stream().map(ColumnDefinition::name).toList();
-    Predicate<String> excluded = exclusion(table, all, selection);
+    Predicate<String> masked = column -> masks(table, column, selection);
     return all.stream()
-        .filter(
-            column ->
-                masks(table, column, selection)
-                    ? !selection.masks(table, column)
-                    : excluded.test(column) && !selection.hides(table, column));
+        .filter(masked.or(exclusion(table, all, selection)))
+        .filter(column -> !selection.keepsHidden(table, column, masked.test(column)));
   }
 
   /** Tests any one of a table's columns. */
