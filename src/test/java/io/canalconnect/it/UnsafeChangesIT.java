@@ -90,6 +90,8 @@ class UnsafeChangesIT {
   void undecodableTextInAnOlderTableStopsTheTaskUnlessTheDatabaseClearsIt() {
     try (Pipeline pipeline = Stack.pipeline("old")) {
       pipeline
+          // Canal's filter passes the statement-format DML of the tests beside this one.
+          .set("table.include.list", pipeline.name() + "\\..*")
           .sql(
               "CREATE TABLE t (id INT PRIMARY KEY, u TEXT CHARSET utf8mb4, l TEXT CHARSET latin1, g VARCHAR(8) CHARSET gbk)")
           .start()
