@@ -155,6 +155,24 @@ class RunbookIT {
   }
 
   @Alongside
+  @Test
+  void aStartTimeKeepsTheChangesOfADestinationThatRestartsWithoutACursor() {
+    try (Database database = Database.start();
+        Pipeline pipeline = Numbers.in(new Pipeline("first", database))) {
+      pipeline.sql(
+          "INSERT INTO stack.marker VALUES (0)",
+          "INSERT INTO stack.marker VALUES (0)",
+          "DO SLEEP(1)");
+      pipeline
+          .setInCanal("canal.instance.master.timestamp", System.currentTimeMillis() / 1000 + "000")
+          .destination();
+      pipeline.sql(Numbers.insert(1), Numbers.insert(2)).restartDestination();
+      pipeline.start().sql(Numbers.insert(3));
+      assertThat(Numbers.through(pipeline, 3)).containsExactly(1, 2, 3);
+    }
+  }
+
+  @Alongside
   @ParameterizedTest
   @EnumSource
   void changesFromAClockThatRanAheadPassOnceTheirTopicsTakeThem(Mode mode) {

@@ -11,6 +11,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -21,6 +22,9 @@ import java.util.stream.Stream;
 public final class Canal extends Server {
   public static final String USER = "connect";
   public static final String PASSWORD = "canal-secret";
+
+  /** Canal's own choice has 128 values for each host. These lie above the databases' server ids. */
+  private static final AtomicInteger REPLICA_IDS = new AtomicInteger(100_000);
 
   private final Set<String> destinations = ConcurrentHashMap.newKeySet();
   private volatile String zone;
@@ -132,6 +136,8 @@ public final class Canal extends Server {
             Map.of(
                 "canal.instance.master.address",
                 database.address(),
+                "canal.instance.mysql.slaveId",
+                Integer.toString(REPLICA_IDS.incrementAndGet()),
                 "canal.instance.filter.black.regex",
                 "mysql\\.slave_.*,stack\\.marker"));
     all.putAll(settings);
