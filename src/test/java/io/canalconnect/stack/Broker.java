@@ -68,7 +68,7 @@ public final class Broker extends Server {
 
   /** Reads what a read_committed consumer sees. The topic need not exist yet. */
   public Topic topic(String name) {
-    return new Topic(this, name, "read_committed", () -> {});
+    return new Topic(this, name, "read_committed", () -> {}, () -> "");
   }
 
   @Override

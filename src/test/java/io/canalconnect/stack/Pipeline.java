@@ -144,7 +144,12 @@ public final class Pipeline implements AutoCloseable {
   public Topic topicNamed(String topic) {
     return connector == null
         ? broker.get().topic(topic)
-        : broker.get().topic(topic).writtenBy(connector);
+        : broker
+            .get()
+            .topic(topic)
+            .writtenBy(connector)
+            .explainedBy(
+                () -> canal.get().lastLinesAbout(name) + worker.get().lastLinesAbout(name));
   }
 
   /** The topics under its prefix. */

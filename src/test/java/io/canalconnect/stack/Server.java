@@ -8,6 +8,8 @@ import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.BooleanSupplier;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 
 /**
  * A child process with its own port, directory and log, which it keeps when it is started again.
@@ -111,6 +113,18 @@ public abstract class Server implements AutoCloseable {
     return Files.exists(logFile)
         ? new String(Unchecked.get(() -> Files.readAllBytes(logFile)), StandardCharsets.UTF_8)
         : "";
+  }
+
+  final String lastLinesAbout(String name) {
+    List<String> lines =
+        log()
+            .lines()
+            .filter(Pattern.compile(name + "\\b").asPredicate())
+            .filter(line -> !line.contains("RestServer"))
+            .toList();
+    return lines.subList(Math.max(0, lines.size() - 10), lines.size()).stream()
+        .map(line -> "%s: %.400s%n".formatted(directory.getFileName(), line))
+        .collect(Collectors.joining());
   }
 
   /** Waits until the current run has logged the text. */

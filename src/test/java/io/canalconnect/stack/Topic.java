@@ -8,6 +8,7 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
+import java.util.function.Supplier;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.serialization.ByteArrayDeserializer;
@@ -18,8 +19,10 @@ public final class Topic {
   private final String name;
   private final String isolation;
   private final Runnable guard;
+  private final Supplier<String> evidence;
 
-  Topic(Broker broker, String name, String isolation, Runnable guard) {
+  Topic(Broker broker, String name, String isolation, Runnable guard, Supplier<String> evidence) {
+    this.evidence = evidence;
     this.broker = broker;
     this.name = name;
     this.isolation = isolation;
@@ -31,12 +34,17 @@ public final class Topic {
   }
 
   public Topic uncommitted() {
-    return new Topic(broker, name, "read_uncommitted", guard);
+    return new Topic(broker, name, "read_uncommitted", guard, evidence);
   }
 
   /** Ends a wait early, with the trace, when a task of the connector fails. */
   public Topic writtenBy(Connector connector) {
-    return new Topic(broker, name, isolation, connector::checkNotFailed);
+    return new Topic(broker, name, isolation, connector::checkNotFailed, evidence);
+  }
+
+  /** Adds to a time-out's message, which may be all that is left of a run on another machine. */
+  Topic explainedBy(Supplier<String> logs) {
+    return new Topic(broker, name, isolation, guard, logs);
   }
 
   /** What it holds now; nothing if it does not exist. */
@@ -55,12 +63,13 @@ public final class Topic {
     try (KafkaConsumer<byte[], byte[]> consumer = consumer()) {
       Wait.until(
           () ->
-              "%s in %s, which has %d, ending %s"
+              "%s in %s, which has %d, ending %s%n%s"
                   .formatted(
                       what,
                       name,
                       messages.size(),
-                      messages.subList(Math.max(0, messages.size() - 10), messages.size())),
+                      messages.subList(Math.max(0, messages.size() - 10), messages.size()),
+                      evidence.get()),
           () -> {
             readToEnd(consumer, messages::add);
             if (condition.test(messages)) {
