@@ -52,6 +52,63 @@ class GapsIT {
     }
   }
 
+  /** Canal retries for good, unless it is set to skip to the binlog's end at its fourth try. */
+  @Tag("chaos")
+  @Alongside
+  @ParameterizedTest(name = "Canal skips by itself: {0}")
+  @ValueSource(booleans = {false, true})
+  void aBinlogPurgedPastTheCursorIsAGap(boolean skips) {
+    try (Database database = Database.start();
+        Pipeline pipeline =
+            Numbers.in(new Pipeline("purged", database))
+                .withDatabaseAccess()
+                .setInCanal("canal.auto.reset.latest.pos.mode", Boolean.toString(skips))
+                // With its table history on, Canal fails to skip.
+                .setInCanal("canal.instance.tsdb.enable", Boolean.toString(!skips))
+                .start()) {
+      pipeline.sql(Numbers.insert(1)).topic("t").await(1);
+      pipeline.destination().awaitCursor();
+      pipeline.destination().close();
+      pipeline.sql("DO SLEEP(1)", Numbers.insert(2), "FLUSH BINARY LOGS");
+      String newest = pipeline.session().query("SHOW MASTER STATUS").get(0).get(0);
+      Wait.until(
+          "the purge",
+          () ->
+              pipeline
+                      .sql("PURGE BINARY LOGS TO '" + newest + "'")
+                      .session()
+                      .query("SHOW BINARY LOGS")
+                      .size()
+                  == 1);
+      pipeline.restartDestination();
+      AtomicInteger last = new AtomicInteger(2);
+      Runnable write = () -> pipeline.sql("DO SLEEP(1)", Numbers.insert(last.incrementAndGet()));
+      if (!skips) {
+        Wait.until(
+            "the stall",
+            () -> {
+              write.run();
+              return Stack.worker()
+                  .log()
+                  .contains("Canal is stalled on destination " + pipeline.name());
+            });
+        assertThat(Stack.canal().log()).contains("Could not find first log file name");
+        deleteCursor(pipeline);
+        pipeline.restartDestination();
+      }
+      Wait.until(
+          "a stop",
+          () -> {
+            write.run();
+            return pipeline.connector().status().findValue("trace") != null;
+          });
+      assertThat(pipeline.connector().awaitFailure())
+          .contains("There is a gap")
+          .matches(TWO_POSITIONS);
+      assertThat(pipeline.topic("t").read()).hasSize(1);
+    }
+  }
+
   @Alongside
   @Test
   void aGapWithinOneSecondIsProvenByItsOffset() {

@@ -5,6 +5,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.canalconnect.stack.Message;
 import io.canalconnect.stack.Pipeline;
 import io.canalconnect.stack.Stack;
+import io.canalconnect.stack.Topic;
+import io.canalconnect.stack.Wait;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
@@ -76,6 +78,37 @@ class KeysIT {
                 List.of("+I", "-D", "tombstone"),
                 30,
                 List.of("+I")));
+  }
+
+  @Test
+  void aCompactedTopicKeepsOnlyTheLastOfARowsKeys() {
+    Topic topic = pipeline.topic("compacted");
+    Stack.broker()
+        .createTopic(
+            topic.name(),
+            1,
+            Map.of(
+                "cleanup.policy", "compact", "segment.ms", "1", "min.cleanable.dirty.ratio", "0"));
+    pipeline.sql(
+        "CREATE TABLE compacted (id INT PRIMARY KEY, v CHAR(1))",
+        "INSERT INTO compacted VALUES (10,'k')",
+        "UPDATE compacted SET id=20",
+        "UPDATE compacted SET id=30",
+        // Kafka compacts a segment once a record with a later time has closed it.
+        "DO SLEEP(1)",
+        "INSERT INTO compacted VALUES (40,'l')");
+    Wait.until(
+        "compaction",
+        () ->
+            topic.await("row 40", all -> all.stream().anyMatch(row -> Numbers.id(row) == 40)).size()
+                <= 4);
+    assertThat(topic.read())
+        .extracting(Message::summary)
+        .containsExactly(
+            "tombstone {\"id\":10}",
+            "tombstone {\"id\":20}",
+            "+I {\"id\":30} {\"id\":30,\"v\":\"k\"}",
+            "+I {\"id\":40} {\"id\":40,\"v\":\"l\"}");
   }
 
   @Test
