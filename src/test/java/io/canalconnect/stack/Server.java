@@ -120,7 +120,7 @@ public abstract class Server implements AutoCloseable {
         log()
             .lines()
             .filter(Pattern.compile(name + "\\b").asPredicate())
-            .filter(line -> !line.contains("RestServer"))
+            .filter(line -> !line.contains("INFO org.apache.kafka"))
             .toList();
     return lines.subList(Math.max(0, lines.size() - 10), lines.size()).stream()
         .map(line -> "%s: %.400s%n".formatted(directory.getFileName(), line))
