@@ -20,10 +20,15 @@ record Span(byte[] bytes, int start, int length) {
     return CodedInputStream.newInstance(bytes, start, length);
   }
 
+  /** Where in the frame this span's reader stands. */
+  int position(CodedInputStream reader) {
+    return start + reader.getTotalBytesRead();
+  }
+
   /** Steps this span's reader over a length-delimited field, and returns the field. */
   Span next(CodedInputStream reader) throws IOException {
     int size = reader.readRawVarint32();
-    int at = start + reader.getTotalBytesRead();
+    int at = position(reader);
     reader.skipRawBytes(size);
     return new Span(bytes, at, size);
   }

@@ -18,14 +18,18 @@ import io.canalconnect.change.TableShape;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.sql.Types;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
+import java.util.function.UnaryOperator;
 import net.jqwik.api.Arbitraries;
 import net.jqwik.api.Arbitrary;
 import net.jqwik.api.Combinators;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
 import net.jqwik.api.Provide;
+import net.jqwik.api.Tuple;
+import net.jqwik.api.Tuple.Tuple2;
 import org.junit.jupiter.api.Test;
 
 /** The in-place decoder against Canal's generated classes. */
@@ -68,9 +72,55 @@ class EntryDecoderTest {
     return column.list().ofMaxSize(3).list().ofMinSize(2).ofMaxSize(8);
   }
 
+  /**
+   * Each image differs from the one before in one field of one column, which may also be absent.
+   */
+  @Provide
+  Arbitrary<List<List<Column>>> similarImages() {
+    Arbitrary<UnaryOperator<Column.Builder>> edit =
+        Arbitraries.of(
+            column -> column.setIndex(1 - column.getIndex()),
+            column -> column.setSqlType(Types.BLOB - column.getSqlType()),
+            column -> column.setName(column.getName().length() < 2 ? column.getName() + "a" : ""),
+            column -> column.setIsKey(!column.getIsKey()),
+            column -> column.setUpdated(!column.getUpdated()),
+            column -> column.setIsNull(!column.getIsNull()),
+            Column.Builder::clearIsNull,
+            column -> column.setValue(column.getValue() + "v"),
+            Column.Builder::clearValue,
+            column -> column.setMysqlType(column.getMysqlType().equals("int") ? "text" : "int"));
+    return Combinators.combine(edit, Arbitraries.integers().between(0, 1))
+        .as(Tuple::of)
+        .list()
+        .ofMinSize(1)
+        .ofMaxSize(40)
+        .map(
+            edits -> {
+              Column first = Column.newBuilder().setMysqlType("text").build();
+              List<Column> image = new ArrayList<>(List.of(first, first));
+              List<List<Column>> images = new ArrayList<>(List.of(List.copyOf(image)));
+              for (Tuple2<UnaryOperator<Column.Builder>, Integer> next : edits) {
+                image.set(
+                    next.get2(), next.get1().apply(image.get(next.get2()).toBuilder()).build());
+                images.add(List.copyOf(image));
+              }
+              return images;
+            });
+  }
+
   @Property(tries = 500, seed = "1")
   void readsWhatTheGeneratedClassesRead(@ForAll("images") List<List<Column>> images)
       throws IOException {
+    assertReadsUpdates(images);
+  }
+
+  @Property(tries = 500, seed = "2")
+  void seesEverySmallDifferenceFromTheLastRow(@ForAll("similarImages") List<List<Column>> images)
+      throws IOException {
+    assertReadsUpdates(images);
+  }
+
+  private void assertReadsUpdates(List<List<Column>> images) throws IOException {
     RowChange.Builder change = RowChange.newBuilder().setEventType(EventType.UPDATE).setTableId(88);
     for (int i = 1; i < images.size(); i++) {
       change.addRowDatas(
