@@ -20,7 +20,7 @@ public final class Bench {
   private static final int BULK_ROWS = 600_000;
 
   /** On two cores, the compilers of four JVMs are busy for the first few runs. */
-  private static final Duration WARM_UP = Duration.ofSeconds(25);
+  private static final Duration WARM_UP = Duration.ofSeconds(45);
 
   private static final String DEBEZIUM = "Debezium, tuned";
   private static final String OURS = "This plugin, `row`";
