@@ -157,6 +157,22 @@ class EntryDecoderTest {
   @Test
   void fingerprintsStayAsStoredOffsetsHaveThem() throws IOException {
     assertThat(fingerprint(HEADER, "int", "1")).isEqualTo(-4703043473638147814L);
+    RowData.Builder row =
+        RowData.newBuilder()
+            .addAfterColumns(Column.newBuilder().setMysqlType("text").setIsNull(true))
+            .addAfterColumns(Column.newBuilder().setMysqlType("text").setIsNull(false))
+            .addAfterColumns(Column.newBuilder().setMysqlType("text").setValue("水"));
+    assertThat(insert(HEADER, row).fingerprint()).isEqualTo(3162612676713966304L);
+  }
+
+  @Test
+  void tablesWithTheSameColumnsKeepTheirOwnShapes() throws IOException {
+    RowData.Builder row =
+        RowData.newBuilder().addAfterColumns(Column.newBuilder().setName("id").setMysqlType("int"));
+    for (String table : List.of("a", "b", "a")) {
+      Entry.Rows rows = insert(HEADER.toBuilder().setTableName(table).build(), row);
+      assertThat(rows.rows().get(0).image().shape().table()).isEqualTo(new TableId("shop", table));
+    }
   }
 
   @Test
@@ -170,15 +186,14 @@ class EntryDecoderTest {
   }
 
   private long fingerprint(Header header, String type, String value) throws IOException {
-    RowChange change =
-        RowChange.newBuilder()
-            .setEventType(EventType.INSERT)
-            .addRowDatas(
-                RowData.newBuilder()
-                    .addAfterColumns(
-                        Column.newBuilder().setName("id").setMysqlType(type).setValue(value)))
-            .build();
-    return ((Entry.Rows) decode(header, change)).fingerprint();
+    Column.Builder column = Column.newBuilder().setName("id").setMysqlType(type).setValue(value);
+    return insert(header, RowData.newBuilder().addAfterColumns(column)).fingerprint();
+  }
+
+  private Entry.Rows insert(Header header, RowData.Builder row) throws IOException {
+    return (Entry.Rows)
+        decode(
+            header, RowChange.newBuilder().setEventType(EventType.INSERT).addRowDatas(row).build());
   }
 
   private Entry decode(Header header, RowChange change) throws IOException {
