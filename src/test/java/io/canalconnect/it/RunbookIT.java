@@ -155,14 +155,17 @@ class RunbookIT {
   }
 
   @Alongside
-  @Test
-  void aStartTimeKeepsTheChangesOfADestinationThatRestartsWithoutACursor() {
+  @ParameterizedTest(name = "with an earlier transaction: {0}")
+  @ValueSource(booleans = {true, false})
+  void aStartTimeKeepsTheChangesOfADestinationThatRestartsWithoutACursor(boolean earlier) {
     try (Database database = Database.start();
         Pipeline pipeline = Numbers.in(new Pipeline("first", database))) {
-      pipeline.sql(
-          "INSERT INTO stack.marker VALUES (0)",
-          "INSERT INTO stack.marker VALUES (0)",
-          "DO SLEEP(1)");
+      if (earlier) {
+        pipeline.sql("INSERT INTO stack.marker VALUES (0)");
+      } else {
+        pipeline.setInCanal("canal.instance.master.journal.name", "binlog.000001");
+      }
+      pipeline.sql("DO SLEEP(1)");
       pipeline
           .setInCanal("canal.instance.master.timestamp", System.currentTimeMillis() / 1000 + "000")
           .destination();
