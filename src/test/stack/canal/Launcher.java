@@ -118,8 +118,11 @@ public final class Launcher {
     for (String name : present) {
       if (destinations.add(name)) {
         ServerRunningMonitor monitor = ServerRunningMonitors.getRunningMonitor(name);
-        if (!monitor.isStart()) {
-          monitor.start();
+        // A client's request starts it too, and stops it again if the destination was unknown.
+        synchronized (monitor) {
+          if (!monitor.isStart()) {
+            monitor.start();
+          }
         }
         if (kafkaMode != null) {
           kafkaMode.startDestination(name);

@@ -52,9 +52,9 @@ class FailoverIT {
             Map.of("canal.instance.filter.regex", pipeline.name() + "\\..*"));
       }
       for (Pipeline pipeline : pipelines) {
-        // Canal stores its cursor every second, and has none until a transaction is acknowledged.
         pipeline.topic("t").await(1);
-        pipeline.sql("DO SLEEP(3)", Numbers.insert(2)).topic("t").await(2);
+        zooKeeper.awaitNode("/otter/canal/destinations/" + pipeline.name() + "/1001/cursor");
+        pipeline.sql(Numbers.insert(2)).topic("t").await(2);
       }
       active.kill();
       pipelines.forEach(pipeline -> pipeline.sql(Numbers.insert(3)));

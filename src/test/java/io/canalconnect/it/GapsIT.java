@@ -70,16 +70,7 @@ class GapsIT {
       pipeline.destination().awaitCursor();
       pipeline.destination().close();
       pipeline.sql("DO SLEEP(1)", Numbers.insert(2), "FLUSH BINARY LOGS");
-      String newest = pipeline.session().query("SHOW MASTER STATUS").get(0).get(0);
-      Wait.until(
-          "the purge",
-          () ->
-              pipeline
-                      .sql("PURGE BINARY LOGS TO '" + newest + "'")
-                      .session()
-                      .query("SHOW BINARY LOGS")
-                      .size()
-                  == 1);
+      database.purgeBinlogs();
       pipeline.restartDestination();
       AtomicInteger last = new AtomicInteger(2);
       Runnable write = () -> pipeline.sql("DO SLEEP(1)", Numbers.insert(last.incrementAndGet()));

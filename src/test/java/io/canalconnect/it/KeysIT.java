@@ -93,15 +93,11 @@ class KeysIT {
         "CREATE TABLE compacted (id INT PRIMARY KEY, v CHAR(1))",
         "INSERT INTO compacted VALUES (10,'k')",
         "UPDATE compacted SET id=20",
-        "UPDATE compacted SET id=30",
-        // Kafka compacts a segment once a record with a later time has closed it.
-        "DO SLEEP(1)",
-        "INSERT INTO compacted VALUES (40,'l')");
-    Wait.until(
-        "compaction",
-        () ->
-            topic.await("row 40", all -> all.stream().anyMatch(row -> Numbers.id(row) == 40)).size()
-                <= 4);
+        "UPDATE compacted SET id=30");
+    Numbers.through(topic, 30);
+    // Kafka compacts a segment once a batch with a later time has closed it.
+    pipeline.sql("DO SLEEP(1)", "INSERT INTO compacted VALUES (40,'l')");
+    Wait.until("compaction", () -> Numbers.through(topic, 40).size() <= 4);
     assertThat(topic.read())
         .extracting(Message::summary)
         .containsExactly(

@@ -74,7 +74,7 @@ class MonitoringIT {
       // A row comes in one batch with its transaction's end, so it stays in Canal to be replayed.
       pipeline.sql("SET binlog_format = ROW", "INSERT INTO t VALUES (6, 6)");
       Wait.until("the row", () -> value(pipeline, "canal_rows_total", ",kind=\"Inserted\"") == 4);
-      canal.kill();
+      canal.killKeepingCursors();
       await(pipeline, "canal_connected", 0);
       Wait.until("lag", () -> value(pipeline, "canal_lag_seconds", "") > 2);
       canal.resume();

@@ -14,7 +14,6 @@ import io.canalconnect.stack.Worker;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.function.Consumer;
 import org.junit.jupiter.api.Test;
 
 class RestartsIT {
@@ -27,7 +26,8 @@ class RestartsIT {
       pipeline.destination().awaitCursor();
 
       for (Server server : List.of(worker, canal)) {
-        for (Consumer<Server> end : List.<Consumer<Server>>of(Server::kill, Server::stop)) {
+        Runnable kill = server instanceof Canal ? canal::killKeepingCursors : server::kill;
+        for (Runnable end : List.of(kill, server::stop)) {
           AtomicBoolean ended = new AtomicBoolean();
           int published = pipeline.topic("t").read().size();
           CompletableFuture<Void> load =
@@ -39,7 +39,7 @@ class RestartsIT {
                   });
           try {
             pipeline.topic("t").await(published + 300);
-            end.accept(server);
+            end.run();
           } finally {
             ended.set(true);
             load.join();

@@ -108,8 +108,7 @@ class StallsIT {
             pipeline.sql("INSERT INTO stack.marker VALUES (0)");
             return pipeline.destination().cursor().path("journalName").asText().equals(newest);
           });
-      pipeline.sql("PURGE BINARY LOGS TO '" + newest + "'");
-      assertThat(pipeline.session().query("SHOW BINARY LOGS")).hasSize(1);
+      database.purgeBinlogs();
 
       pipeline.connector().stop();
       pipeline.restartDestination();

@@ -294,8 +294,13 @@ class SchemaHistoryIT {
       pipeline.sql("RENAME TABLE " + String.join(", ", renames), "INSERT INTO b0 (id) VALUES (1)");
       pipeline.topic("b0").await(1);
       // Canal also passes some DDL of the tests that run alongside.
-      assertThat(pipeline.history().read())
-          .filteredOn(record -> record.value().get("database").asText().equals(pipeline.name()))
+      Predicate<Message> own =
+          record -> record.value().get("database").asText().equals(pipeline.name());
+      assertThat(
+              pipeline
+                  .history()
+                  .await("the renames", all -> all.stream().filter(own).count() >= 200))
+          .filteredOn(own)
           .hasSize(200);
       pipeline.connector().restartWith(Map.of());
 

@@ -118,6 +118,15 @@ public final class Canal extends Server {
     return config;
   }
 
+  /** Canal overwrites a cursor in place, so a kill at the wrong moment would leave it empty. */
+  public void killKeepingCursors() {
+    killWhen(
+        "whole cursors",
+        () ->
+            destinations.stream()
+                .noneMatch(name -> new Destination(this, name).cursor().isMissingNode()));
+  }
+
   public void restartIn(String newZone) {
     stop();
     zone = newZone;

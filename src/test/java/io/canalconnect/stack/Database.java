@@ -56,6 +56,19 @@ public final class Database extends Server {
         "START SLAVE");
   }
 
+  /** Removes all but the newest binlog. MariaDB keeps a file until its checkpoint is written. */
+  public void purgeBinlogs() {
+    try (Session session = session()) {
+      String newest = session.query("SHOW MASTER STATUS").get(0).get(0);
+      Wait.until(
+          "the purge",
+          () -> {
+            session.execute("PURGE BINARY LOGS TO '" + newest + "'");
+            return session.query("SHOW BINARY LOGS").size() == 1;
+          });
+    }
+  }
+
   public String url() {
     return "jdbc:mariadb://" + address() + "/";
   }

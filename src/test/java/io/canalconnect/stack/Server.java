@@ -79,6 +79,21 @@ public abstract class Server implements AutoCloseable {
     Unchecked.run(process::waitFor);
   }
 
+  /** As kill -9, at a moment at which the condition holds. */
+  final void killWhen(String what, BooleanSupplier condition) {
+    Wait.until(
+        what,
+        () -> {
+          signal("STOP");
+          boolean holds = condition.getAsBoolean();
+          if (!holds) {
+            signal("CONT");
+          }
+          return holds;
+        });
+    kill();
+  }
+
   /** As kill -TERM, waiting for the exit. */
   public final void stop() {
     process.toHandle().destroy();

@@ -16,6 +16,16 @@ public final class ZooKeeper extends Server {
     return zooKeeper;
   }
 
+  public void awaitNode(String path) {
+    var client =
+        Unchecked.get(() -> new org.apache.zookeeper.ZooKeeper(address(), 10_000, event -> {}));
+    try {
+      Wait.until(path, () -> Unchecked.get(() -> client.exists(path, false)) != null);
+    } finally {
+      Unchecked.run(client::close);
+    }
+  }
+
   @Override
   List<String> command() {
     Path file =
