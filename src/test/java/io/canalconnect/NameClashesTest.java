@@ -129,6 +129,7 @@ class NameClashesTest {
             new Row.Image(shape, new String[] {"1"}),
             0,
             new Position(1, "binlog.000001", 4, "", 0),
+            false,
             (row, step, message) -> messages.add(message));
     return messages.get(0);
   }

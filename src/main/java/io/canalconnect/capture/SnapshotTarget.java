@@ -43,9 +43,10 @@ final class SnapshotTarget {
       // A gh-ost or pt-osc cut-over leaves the same rows under the same name.
       if (!newName.equals(table) && !tracker.isShadow(newName)) {
         snapshot.onDdl(newName);
-        snapshot.onGone(table);
-        if (!tracker.isShadow(table)) {
-          snapshot.onReplaced(newName);
+        if (tracker.isShadow(table)) {
+          snapshot.onGone(table);
+        } else {
+          snapshot.onRenamed(table, newName);
         }
       }
     }
@@ -73,8 +74,10 @@ final class SnapshotTarget {
       version = agreed;
       writer = format.writerFor(agreed);
     }
+    boolean renamed = snapshot.followsRename(chunk.shape().table());
     for (int i = 0; i < rows.size(); i++) {
-      writer.writeSnapshot(new Row.Image(agreed.shape(), rows.get(i)), i, position, outlet);
+      writer.writeSnapshot(
+          new Row.Image(agreed.shape(), rows.get(i)), i, position, renamed, outlet);
     }
     return true;
   }

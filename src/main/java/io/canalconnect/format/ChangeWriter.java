@@ -38,12 +38,15 @@ abstract class ChangeWriter implements Format.TableWriter {
   private final FormatSettings settings;
   private final RowHeaders streamHeaders;
   private final RowHeaders snapshotHeaders;
+  private final RowHeaders renamedHeaders;
 
   ChangeWriter(TableLayout layout, FormatSettings settings) {
     this.layout = layout;
     this.settings = settings;
-    streamHeaders = new RowHeaders(layout.version, settings.kindStyle, false);
-    snapshotHeaders = new RowHeaders(layout.version, settings.kindStyle, true);
+    streamHeaders = new RowHeaders(layout.version, settings.kindStyle);
+    snapshotHeaders = new RowHeaders(layout.version, settings.kindStyle, RowHeaders.SNAPSHOT);
+    renamedHeaders =
+        new RowHeaders(layout.version, settings.kindStyle, RowHeaders.SNAPSHOT, RowHeaders.RENAMED);
   }
 
   /** A struct, or bytes. */
@@ -80,11 +83,13 @@ abstract class ChangeWriter implements Format.TableWriter {
   }
 
   @Override
-  public final void writeSnapshot(Image image, int number, Position position, Outlet outlet) {
+  public final void writeSnapshot(
+      Image image, int number, Position position, boolean renamed, Outlet outlet) {
     if (settings.kinds.contains(RowKind.INSERT)) {
       Entry.Rows entry = new Entry.Rows(position, 0, image.shape().table(), 0, List.of());
       add(
           new Change(RowKind.INSERT, null, layout.read(image, position), number, entry, true),
+          renamed ? renamedHeaders : snapshotHeaders,
           null,
           outlet);
     }
@@ -102,16 +107,15 @@ abstract class ChangeWriter implements Format.TableWriter {
     if (settings.kinds.contains(kind)) {
       Values old = before == null ? null : layout.read(before, entry.position());
       Values now = after == null ? null : layout.read(after, entry.position());
-      add(new Change(kind, old, now, number, entry, false), otherHalf, outlet);
+      add(new Change(kind, old, now, number, entry, false), streamHeaders, otherHalf, outlet);
     }
   }
 
-  private void add(Change change, @Nullable Image otherHalf, Outlet outlet) {
+  private void add(Change change, RowHeaders rowHeaders, @Nullable Image otherHalf, Outlet outlet) {
     Values row = change.row();
     Unsafe unsafe =
         row.unsafe() == null && change.before != null ? change.before.unsafe() : row.unsafe();
-    List<Header> headers =
-        (change.snapshot ? snapshotHeaders : streamHeaders).of(change.kind, unsafe);
+    List<Header> headers = rowHeaders.of(change.kind, unsafe);
     if (otherHalf != null) {
       headers = linkHalves(headers, change, otherHalf);
     }

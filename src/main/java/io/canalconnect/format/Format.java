@@ -34,7 +34,12 @@ public interface Format {
      */
     void write(Row row, int number, Entry.Rows entry, Outlet outlet);
 
-    /** Writes a row that was read from the database, as an insert that says so. */
-    void writeSnapshot(Row.Image image, int number, Position position, Outlet outlet);
+    /**
+     * Writes a row that was read from the database, as an insert that says so.
+     *
+     * @param renamed it was already published under the table's former name
+     */
+    void writeSnapshot(
+        Row.Image image, int number, Position position, boolean renamed, Outlet outlet);
   }
 }

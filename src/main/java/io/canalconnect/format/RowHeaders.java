@@ -16,14 +16,16 @@ import org.jspecify.annotations.Nullable;
 /** The headers of a table version's rows. Headers are immutable, so all records share them. */
 final class RowHeaders {
   static final String SCHEMA_ID = "canal.schema.id";
+  static final String SNAPSHOT = "canal.snapshot";
+  static final String RENAMED = "canal.snapshot.renamed";
 
   private final Map<RowKind, List<Header>> byKind = new EnumMap<>(RowKind.class);
 
-  RowHeaders(TableVersion version, RowKind.Style style, boolean snapshot) {
+  RowHeaders(TableVersion version, RowKind.Style style, String... flags) {
     for (RowKind kind : RowKind.values()) {
       List<Header> headers = with(List.of(), "row_kind", kind.spelled(style));
-      if (snapshot) {
-        headers = with(headers, "canal.snapshot", "true");
+      for (String flag : flags) {
+        headers = with(headers, flag, "true");
       }
       byKind.put(
           kind,

@@ -29,6 +29,13 @@ final class Lineage {
         versions.size());
   }
 
+  /** Whether the target's table came to this version with the rows of another name. */
+  boolean wasRenamed(Version version) {
+    List<Version> sofar = versions.subList(0, versions.size() - after(version).size());
+    return sofar.stream().allMatch(each -> each.table() != null)
+        && sofar.stream().anyMatch(each -> !each.source().equals(version.source()));
+  }
+
   /** Rows of one epoch keep their order within each key. It is 0 at first, and then only rises. */
   long epoch(Version version) {
     return versions.stream()

@@ -69,6 +69,9 @@ final class RowLayout {
    */
   private final boolean updatesInPlace;
 
+  /** Whether the load that a rename starts would add each row a second time. */
+  private final boolean skipsRenamedRows;
+
   /**
    * @param valueSchema null for tombstones
    */
@@ -120,6 +123,7 @@ final class RowLayout {
     }
     keys = new RowKeys(version, later, table, columns, places, ofOrigin);
     upserts = keys.same && !appends;
+    skipsRenamedRows = (appends || version.key().isEmpty()) && lineage.wasRenamed(version);
     updatesInPlace =
         upserts
             && keySchema != null
@@ -136,6 +140,9 @@ final class RowLayout {
           case "-U", "-D", "UPDATE_BEFORE", "DELETE" -> true;
           default -> throw new DataException("its row_kind header is missing, or names no kind.");
         };
+    if (skipsRenamedRows && Records.header(record, Records.RENAMED) != null) {
+      return null;
+    }
     boolean tombstone = record.value() == null;
     // Compaction can leave a tombstone without its -D.
     if (tombstone

@@ -23,13 +23,15 @@ final class Plan {
    * The stored JSON.
    *
    * @param label of the reload that this load answers
+   * @param renamed all rows were already published under the table's former name
    */
   record Load(
       int version,
       boolean done,
       long rows,
       Chunk.@Nullable Cursor cursor,
-      @Nullable String label) {}
+      @Nullable String label,
+      boolean renamed) {}
 
   private final StoredState state;
   private final Reload reload;
@@ -79,7 +81,7 @@ final class Plan {
     Load load = json == null ? null : parse(json);
     return load != null && (label == null || label.equals(load.label))
         ? load
-        : new Load(VERSION, false, 0, null, label);
+        : new Load(VERSION, false, 0, null, label, false);
   }
 
   Load advance(TableId table, Chunk chunk) {
@@ -91,20 +93,36 @@ final class Plan {
     long rows = (continued ? before.rows : 0) + chunk.rows().size();
     return put(
         table,
-        new Load(VERSION, chunk.last(), rows, chunk.last() ? null : chunk.cursor(), before.label));
+        new Load(
+            VERSION,
+            chunk.last(),
+            rows,
+            chunk.last() ? null : chunk.cursor(),
+            before.label,
+            before.renamed));
   }
 
   /** A read without a cursor starts at the first row. */
   Load begin(TableId table) {
     Load load = of(table);
     return load.cursor == null && load.rows > 0
-        ? put(table, new Load(VERSION, false, 0, null, load.label))
+        ? put(table, new Load(VERSION, false, 0, null, load.label, load.renamed))
         : load;
   }
 
   /** The stream has all of this table's rows. */
   void complete(TableId table) {
-    put(table, new Load(VERSION, true, 0, null, reload.labelFor(table)));
+    put(table, new Load(VERSION, true, 0, null, reload.labelFor(table), false));
+  }
+
+  /** Whether all of the table's rows have been published, under this name or a former one. */
+  boolean isPublished(TableId table) {
+    Load load = of(table);
+    return load.done || load.renamed;
+  }
+
+  void markRenamed(TableId table) {
+    put(table, new Load(VERSION, false, 0, null, reload.labelFor(table), true));
   }
 
   void forget(TableId table) {

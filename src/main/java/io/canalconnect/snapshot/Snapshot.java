@@ -147,7 +147,7 @@ public final class Snapshot implements AutoCloseable {
       }
       LOG.warn(
           "The snapshot starts again, since an XA transaction from before it has committed. XA_RECOVER_ADMIN would let it wait for those instead.");
-      listed.forEach(this::onReplaced);
+      listed.forEach(this::loadAgain);
       lastTable = null;
     }
   }
@@ -176,8 +176,22 @@ public final class Snapshot implements AutoCloseable {
     }
   }
 
-  /** A table has taken this name, and its rows are not in this name's topic. */
-  public void onReplaced(TableId table) {
+  /** The table's rows are not in the new name's topic. */
+  public void onRenamed(TableId table, TableId newName) {
+    boolean published = plan.isPublished(table);
+    onGone(table);
+    loadAgain(newName);
+    if (published && plan.awaits(newName)) {
+      plan.markRenamed(newName);
+    }
+  }
+
+  /** Whether the table's load only repeats what was published under its former name. */
+  public boolean followsRename(TableId table) {
+    return plan.of(table).renamed();
+  }
+
+  private void loadAgain(TableId table) {
     onDdl(table);
     plan.forget(table);
     if (settings.mode != Mode.NEVER && captured.test(table)) {

@@ -123,7 +123,11 @@ final class Table {
 
   Table snapshot(String... row) {
     writer.writeSnapshot(
-        new Image(shape, row), number++, POSITION, (place, step, message) -> messages.add(message));
+        new Image(shape, row),
+        number++,
+        POSITION,
+        false,
+        (place, step, message) -> messages.add(message));
     return this;
   }
 

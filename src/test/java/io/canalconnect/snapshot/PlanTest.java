@@ -29,7 +29,8 @@ class PlanTest {
         "snapshot/table/shop\0orders",
         "{\"version\":1,\"done\":false,\"rows\":64,\"cursor\":{\"order\":\"0a1b\",\"literals\":[\"64\"]},\"label\":null}");
     assertThat(plan("").of(TABLE))
-        .isEqualTo(new Plan.Load(1, false, 64, new Chunk.Cursor("0a1b", List.of("64")), null));
+        .isEqualTo(
+            new Plan.Load(1, false, 64, new Chunk.Cursor("0a1b", List.of("64")), null, false));
   }
 
   @Test
@@ -55,7 +56,7 @@ class PlanTest {
         new ObjectName("io.canalconnect:type=snapshot,connector=\"a,b\",destination=\"d\"");
     try (SnapshotProgress progress = new SnapshotProgress()) {
       progress.register("a,b", "d");
-      progress.advanced(TABLE, new Plan.Load(1, false, 25, null, null), 100);
+      progress.advanced(TABLE, new Plan.Load(1, false, 25, null, null, false), 100);
       TabularData shares =
           (TabularData)
               ManagementFactory.getPlatformMBeanServer().getAttribute(name, "EstimatedShare");
