@@ -52,6 +52,7 @@ public final class CanalJdbcSinkConnector extends SinkConnector {
     Map<String, ConfigValue> results = new LinkedHashMap<>(config().validateAll(props));
     if (results.values().stream().allMatch(result -> result.errorMessages().isEmpty())) {
       try {
+        SinkSettings.checkConverters(props);
         Replica.check(new SinkSettings(props));
       } catch (InvalidSetting e) {
         results.computeIfAbsent(e.key(), ConfigValue::new).addErrorMessage(e.getMessage());

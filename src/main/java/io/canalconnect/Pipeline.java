@@ -46,6 +46,7 @@ final class Pipeline implements AutoCloseable {
             config.database(),
             config.selection(),
             config.unsafe(),
+            config.format().fieldSettings(),
             journal);
     PreparedTransactions prepared = new PreparedTransactions(journal);
     snapshot =

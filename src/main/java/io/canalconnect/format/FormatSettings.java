@@ -238,6 +238,11 @@ public final class FormatSettings {
     return topics.canalRouting == null;
   }
 
+  /** The settings that add fields or name them; empty by default. Offsets store a hash of it. */
+  public String fieldSettings() {
+    return String.join("\0", extraFields.names()) + (nameMode == NameMode.AVRO ? "\0\0avro" : "");
+  }
+
   String fieldName(String column) {
     return nameMode == NameMode.AVRO ? Names.avro(column) : column;
   }

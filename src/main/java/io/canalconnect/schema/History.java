@@ -9,6 +9,7 @@ import io.canalconnect.change.SchemaChange.Change;
 import io.canalconnect.change.SchemaChange.Kind;
 import io.canalconnect.change.TableDefinition;
 import io.canalconnect.change.TableId;
+import io.canalconnect.change.TableVersion;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
@@ -49,8 +50,10 @@ final class History {
   private final String destination;
   private final SchemaSettings settings;
   private final Versions versions;
+  private final String fieldSettings;
 
-  History(String destination, SchemaSettings settings, Versions versions) {
+  History(String destination, SchemaSettings settings, Versions versions, String fieldSettings) {
+    this.fieldSettings = fieldSettings;
     this.versions = versions;
     this.destination = destination;
     this.settings = settings;
@@ -97,6 +100,27 @@ final class History {
         after == null ? List.of() : after.columns().stream().map(StoredJson::write).toList();
     List<String> key = after == null ? List.of() : after.primaryKey();
     return id(destination + "\0" + table + "\0" + state.schemaId + "\0" + columns + key, ID_DIGITS);
+  }
+
+  /**
+   * Whether the settings now hide, add or name the table's fields otherwise than its last record.
+   */
+  boolean isOutdated(TableId table, TableState state) {
+    Draft now = new Draft(table, Kind.OTHER, null, state.table.definition, false);
+    return !Objects.equals(
+        state.publishedAs, publishedAs(versions.announced(now, state.table, "")));
+  }
+
+  /** Null if the fields are just the columns. */
+  private @Nullable String publishedAs(TableVersion rows) {
+    StringBuilder text = new StringBuilder(fieldSettings);
+    for (int i = 0; i < rows.columns().size(); i++) {
+      TableVersion.Column column = rows.columns().get(i);
+      if (column.excluded() || column.masked()) {
+        text.append("\0" + i + column.excluded() + column.masked());
+      }
+    }
+    return text.isEmpty() ? null : Hashes.shortHash(text.toString(), 8);
   }
 
   boolean isAccepted(String id) {
@@ -151,6 +175,8 @@ final class History {
           name(draft),
           position);
     }
+    TableVersion rows = versions.announced(draft, state.table, id);
+    state.publishedAs = publishedAs(rows);
     if (draft.changes.stream().noneMatch(change -> settings.published.contains(change.kind()))) {
       return Optional.empty();
     }
@@ -169,7 +195,7 @@ final class History {
             draft.after,
             draft.destructive,
             position,
-            versions.announced(draft, state.table, id));
+            rows);
     state.schemaId = id;
     return Optional.of(change);
   }

@@ -33,12 +33,16 @@ public final class SchemaTracker implements AutoCloseable {
   private final Map<TableId, Boolean> captured = new BoundedCache<>();
   private final Map<TableId, Sighting> sightings = new BoundedCache<>();
 
+  /**
+   * @param fieldSettings differs whenever the format adds other fields or names them otherwise
+   */
   public SchemaTracker(
       String destination,
       SchemaSettings settings,
       DatabaseSettings database,
       Selection selection,
       UnsafePolicy unsafe,
+      String fieldSettings,
       StoredState state) {
     Catalog catalog = new Catalog(database);
     SourceServer server = new SourceServer(state, catalog);
@@ -49,7 +53,7 @@ public final class SchemaTracker implements AutoCloseable {
             selection,
             unsafe,
             new StateStore(state, selection, settings),
-            new History(destination, settings, versions),
+            new History(destination, settings, versions, fieldSettings),
             versions,
             catalog,
             server,
@@ -146,7 +150,9 @@ public final class SchemaTracker implements AutoCloseable {
     if (state.table.parked || (!agrees && !caughtUp && (known != null || state.dropped))) {
       return null;
     }
-    if (!agrees || tracking.wantsReading(id, state.table)) {
+    if (!agrees
+        || tracking.wantsReading(id, state.table)
+        || tracking.history().isOutdated(id, state)) {
       idleReader.define(id, state, read, position).ifPresent(publish);
       tracking.store().put(id, state);
       sighting(id).forgetVersion();

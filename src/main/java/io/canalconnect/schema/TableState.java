@@ -87,6 +87,10 @@ final class TableState extends StoredJson {
   Table table = new Table();
   boolean dropped;
   @Nullable String schemaId;
+
+  /** What the settings made of the rows in the last record, as {@link History} hashes it. */
+  @Nullable String publishedAs;
+
   @Nullable Position changedAt;
   List<Applied> applied = new ArrayList<>();
   List<Past> past = new ArrayList<>();

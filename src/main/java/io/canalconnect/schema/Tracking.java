@@ -78,7 +78,7 @@ record Tracking(
     TableDefinition after = state.define(definition);
     state.table.suspect = false;
     state.dropped = false;
-    if (!wasSuspect && Objects.equals(before, after)) {
+    if (!wasSuspect && Objects.equals(before, after) && !history.isOutdated(id, state)) {
       return Optional.empty();
     }
     boolean destructive = happened && Differences.isDestructive(changes);

@@ -252,6 +252,9 @@ final class ColumnPlan {
     }
     if (!actual.isEmpty() && !rules.appends) {
       stops.checkComputed(column);
+      if (seat.old == null && !match.isFirst()) {
+        stops.checkWasPublished(column);
+      }
     }
     if (fillsShard) {
       Object fill = column.fill().value();

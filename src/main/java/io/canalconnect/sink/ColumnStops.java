@@ -2,6 +2,7 @@ package io.canalconnect.sink;
 
 import io.canalconnect.change.ColumnType;
 import io.canalconnect.change.ColumnType.Family;
+import io.canalconnect.change.SchemaChange.Kind;
 import org.apache.kafka.connect.errors.ConnectException;
 
 /** Stops at a column that the target cannot make equal to the source's, unless that is accepted. */
@@ -34,6 +35,18 @@ record ColumnStops(HistoryRecord record, boolean accepted) {
               .formatted(column.definition().name()),
           false,
           "with the target's, and then correct those rows");
+    }
+  }
+
+  /** For a column that the target's table lacks. */
+  void checkWasPublished(Version.Column column) {
+    if (record.observed()
+        && record.changes().stream().allMatch(step -> step.kind() == Kind.OTHER)) {
+      stop(
+          "the source now publishes column %s, which it left out of older rows"
+              .formatted(column.definition().name()),
+          true,
+          "and then load the table again");
     }
   }
 

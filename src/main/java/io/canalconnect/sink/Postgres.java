@@ -241,9 +241,13 @@ final class Postgres extends Dialect {
   }
 
   private static String text(Object value, ColumnType type) {
-    return Values.isBinary(type)
-        ? "\\x" + HexFormat.of().formatHex(Values.bytes(value))
-        : Values.text(value);
+    if (Values.isBinary(type)) {
+      return "\\x" + HexFormat.of().formatHex(Values.bytes(value));
+    }
+    String text = Values.text(value);
+    boolean dated = type.family() == Family.DATE || type.family() == Family.DATETIME;
+    // PostgreSQL calls the year 0 "1 BC".
+    return dated && text.startsWith("0000-") ? "0001" + text.substring(4) + " BC" : text;
   }
 
   private String define(ColumnSpec column, DefaultValue value) {

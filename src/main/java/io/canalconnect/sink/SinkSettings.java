@@ -169,6 +169,18 @@ public final class SinkSettings {
     nameOf("", new TableId("", ""));
   }
 
+  /** Connect passes on a converter's options only if the connector also names the converter. */
+  public static void checkConverters(Map<String, String> values) {
+    for (String converter : List.of("value.converter", "key.converter")) {
+      String option = converter + ".schemas.enable";
+      if (values.get(converter) != null
+          && String.valueOf(values.get(option)).strip().equalsIgnoreCase("false")) {
+        throw new InvalidSetting(
+            option, "the sink needs the records' schemas. Set it to true, here and at the source.");
+      }
+    }
+  }
+
   boolean accepts(String id) {
     return accepted.stream().anyMatch(id::equalsIgnoreCase);
   }

@@ -120,6 +120,7 @@ final class Feed implements AutoCloseable {
             new DatabaseSettings(all),
             new Selection(all),
             new UnsafePolicy(all),
+            "",
             state);
     return this;
   }

@@ -210,6 +210,21 @@ class RowsTest {
   }
 
   @Test
+  void describesATableAgainOnceTheSettingsHideOtherColumnsOfIt() {
+    String first = feed.ddl(CREATE).get(0).id();
+    assertThat(feed.restart("column.mask.list", "shop.u.a").insert("t", WHOLE).schemaId())
+        .isEqualTo(first);
+
+    String masked = feed.restart("column.mask.list", "shop.t.a").insert("t", WHOLE).schemaId();
+    assertThat(feed.last().id()).isEqualTo(masked);
+    assertThat(feed.last().previousId()).isEqualTo(first);
+    assertThat(feed.last().rows().columns().get(1).masked()).isTrue();
+    assertThat(feed.restart().insert("t", WHOLE).schemaId()).isEqualTo(masked);
+    assertThat(feed.restart("column.mask.list", "").insert("t", WHOLE).schemaId())
+        .isNotIn(first, masked);
+  }
+
+  @Test
   void keepsARenamedColumnHidden() {
     feed.restart("column.mask.list", "shop.t.a", "column.exclude.list", "shop.t.b");
     feed.ddl(

@@ -6,6 +6,7 @@ import java.util.List;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.apache.kafka.connect.source.SourceRecord;
+import org.junit.jupiter.api.Test;
 
 /** Types, defaults and names reach the target without loss. */
 class TypesIT {
@@ -47,6 +48,17 @@ class TypesIT {
           .lines()
           .map(line -> List.of(line.split(" ; ", -1)))
           .toList();
+
+  @Test
+  void postgreSqlTakesTheYearZero() {
+    try (Scenario run = new Scenario(Target.Kind.POSTGRESQL)) {
+      run.apply(
+          "CREATE TABLE t (d DATE PRIMARY KEY, at DATETIME(6))",
+          "INSERT INTO t VALUES ('0000-03-01', '0000-12-31 23:59:59.5')");
+      assertThat(run.target.rows("SELECT d::text, at::text FROM t"))
+          .containsExactly("0001-03-01 BC|0001-12-31 23:59:59.5 BC");
+    }
+  }
 
   @OnEachTarget
   void everyTypeKeepsItsValuesItsDefaultAndWhatAddingItGaveOlderRows(Target.Kind kind) {
