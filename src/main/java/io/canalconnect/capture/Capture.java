@@ -169,7 +169,9 @@ public final class Capture implements Publisher {
   }
 
   private void write(Entry.Statement statement, Outlet outlet) {
-    List<SchemaChange> changes = tracker.onStatement(statement, snapshotTarget::follow);
+    List<SchemaChange> changes =
+        tracker.onStatement(
+            statement, operation -> snapshotTarget.follow(operation, statement.position()));
     changes.forEach(change -> write(change, statement, outlet));
     Message besideRows = format.besideRows(statement, changes);
     if (besideRows != null) {

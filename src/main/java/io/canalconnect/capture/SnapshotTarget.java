@@ -31,10 +31,10 @@ final class SnapshotTarget {
     this.format = format;
   }
 
-  void follow(Operation operation) {
+  void follow(Operation operation, Position position) {
     TableId table = tracker.storedName(operation.table());
     snapshot.onDdl(table);
-    if (operation instanceof Operation.Create create && !create.ifAbsent()) {
+    if (operation instanceof Operation.Create create && tracker.surelyCreates(create)) {
       snapshot.onCreated(table);
     } else if (operation instanceof Operation.Drop || operation instanceof Operation.DropDatabase) {
       snapshot.onGone(table);
@@ -46,7 +46,7 @@ final class SnapshotTarget {
         if (tracker.isShadow(table)) {
           snapshot.onGone(table);
         } else {
-          snapshot.onRenamed(table, newName);
+          snapshot.onRenamed(table, newName, position);
         }
       }
     }

@@ -101,10 +101,12 @@ public final class ChunkReader implements AutoCloseable {
   public Chunk read(TableId id, Chunk.@Nullable Cursor after, Taker taker)
       throws SQLException, InterruptedException {
     limit = after == null ? FIRST_LIMIT : limit;
-    Chunk.Source source = source();
     execute("START TRANSACTION");
+    boolean exists = exists(id);
+    // From here on, the table's DDL lies after the binlog's present end.
+    Chunk.Source source = source();
     InformationSchema.Table table =
-        exists(id) ? new InformationSchema(connection()).table(id).orElse(null) : null;
+        exists ? new InformationSchema(connection()).table(id).orElse(null) : null;
     Chunk chunk =
         table == null
             ? new Chunk(null, new TableShape(id, List.of()), List.of(), null, true, 0, source)

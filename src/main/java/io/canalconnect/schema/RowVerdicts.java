@@ -92,6 +92,11 @@ final class RowVerdicts {
       state.table.unconfirmed = true;
       tracking.store().put(id, state);
     }
+    TableDefinition known = state.table.trusted();
+    if (known != null && tracking.history().isOutdated(id, state)) {
+      tracking.observe(id, state, known, position, true).ifPresent(publish);
+      tracking.store().put(id, state);
+    }
     return seen.remember(shape, tracking.versions().corrected(shape, state.table, state.schemaId));
   }
 

@@ -178,6 +178,11 @@ public final class SchemaTracker implements AutoCloseable {
     return tracking.server().foldsCase() ? Names.lower(spelled) : spelled;
   }
 
+  /** MySQL logs IF NOT EXISTS even when the table exists; MariaDB does not. */
+  public boolean surelyCreates(Operation.Create create) {
+    return !create.ifAbsent() || tracking.server().isMariaDb().orElse(false);
+  }
+
   /** Whether the name is that of a working table of an online migration. */
   public boolean isShadow(TableId table) {
     return tracking.settings().isShadow(table);

@@ -136,7 +136,7 @@ final class ColumnPlan {
       Seat seat = seat(pair, byHand && pair.renamed() ? null : present(pair.old()));
       Version.Column column = define(pair, seat, inKey);
       if (column.target() != null) {
-        fill(column, seat);
+        fill(pair, column, seat);
       }
       taken.add(seat.name);
       columns.add(column);
@@ -205,7 +205,11 @@ final class ColumnPlan {
             false);
     boolean typed = pair.definition().type() != null;
     boolean modified = was != null && record.has(Kind.MODIFY_COLUMN, pair.name());
-    if (alters && old != null && was != null && typed) {
+    if (isRemasked(pair)) {
+      if (!rules.appends && (inKey || record.key().isEmpty())) {
+        stops.refuseRemasking(column);
+      }
+    } else if (alters && old != null && was != null && typed) {
       boolean known = was.definition().type() != null;
       ColumnType from = known ? was.type() : old.type();
       if (known || modified) {
@@ -244,16 +248,26 @@ final class ColumnPlan {
     return column;
   }
 
+  private boolean isRemasked(Pair pair) {
+    String before = pair.old() == null ? null : pair.old().definition().type();
+    String after = pair.definition().type();
+    return before != null
+        && after != null
+        && before.equals(HistoryRecord.MASKED_TYPE) != after.equals(HistoryRecord.MASKED_TYPE)
+        && record.leavesAlone(pair.name());
+  }
+
   /** Sees to the column's values in the rows that exist. */
-  private void fill(Version.Column column, Seat seat) {
+  private void fill(Pair pair, Version.Column column, Seat seat) {
     boolean fillsShard = merged && alters && record.adds(column.definition().name());
     if (!actual.isEmpty() && (fillsShard || seat.old == null)) {
       stops.checkFill(column);
     }
     if (!actual.isEmpty() && !rules.appends) {
       stops.checkComputed(column);
-      if (seat.old == null && !match.isFirst()) {
-        stops.checkWasPublished(column);
+      boolean returns = pair.old() != null && pair.old().field() == null;
+      if (returns || (seat.old == null && pair.old() == null && !match.isFirst())) {
+        stops.checkWasPublished(column, returns);
       }
     }
     if (fillsShard) {

@@ -2,7 +2,6 @@ package io.canalconnect.sink;
 
 import io.canalconnect.change.ColumnType;
 import io.canalconnect.change.ColumnType.Family;
-import io.canalconnect.change.SchemaChange.Kind;
 import org.apache.kafka.connect.errors.ConnectException;
 
 /** Stops at a column that the target cannot make equal to the source's, unless that is accepted. */
@@ -38,16 +37,24 @@ record ColumnStops(HistoryRecord record, boolean accepted) {
     }
   }
 
-  /** For a column that the target's table lacks. */
-  void checkWasPublished(Version.Column column) {
-    if (record.observed()
-        && record.changes().stream().allMatch(step -> step.kind() == Kind.OTHER)) {
+  /** For a column that the last record did not have. */
+  void checkWasPublished(Version.Column column, boolean exists) {
+    if (record.leavesAlone(column.definition().name())) {
       stop(
           "the source now publishes column %s, which it left out of older rows"
               .formatted(column.definition().name()),
-          true,
+          !exists,
           "and then load the table again");
     }
+  }
+
+  /** For a column that rows are found by, and that is masked now or no longer. */
+  void refuseRemasking(Version.Column column) {
+    stop(
+        "the source has put a mask on column %s or taken it off, so later changes would not find the older rows"
+            .formatted(column.definition().name()),
+        false,
+        "and then empty the table and load it again");
   }
 
   void checkComputed(Version.Column column) {

@@ -45,6 +45,7 @@ record HistoryRecord(
     boolean keyInDoubt,
     Map<String, String> fields,
     List<String> extraFields) {
+  static final String MASKED_TYPE = "varchar(64)";
 
   /** Null for a database's own DDL. */
   static @Nullable HistoryRecord read(Struct value) {
@@ -119,6 +120,14 @@ record HistoryRecord(
         .anyMatch(change -> change.kind() == kind && column.equalsIgnoreCase(change.column()));
   }
 
+  /** Whether only the source's settings can have changed the column: no change accounts for it. */
+  boolean leavesAlone(String column) {
+    return columns != null
+        && !has(Kind.CREATE_TABLE)
+        && !has(Kind.UNPARSED)
+        && changes.stream().noneMatch(change -> column.equalsIgnoreCase(change.column()));
+  }
+
   boolean computes(String column) {
     return changes.stream()
         .anyMatch(change -> change.computed() && column.equalsIgnoreCase(change.column()));
@@ -166,7 +175,7 @@ record HistoryRecord(
     }
     String name = column.getString("name");
     return rows.getArray("masked").contains(name)
-        ? new ColumnDefinition(name, "varchar(64)", true, null, column.getString("comment"), null)
+        ? new ColumnDefinition(name, MASKED_TYPE, true, null, column.getString("comment"), null)
         : new ColumnDefinition(
             name,
             column.getString("type"),

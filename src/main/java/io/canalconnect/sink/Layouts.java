@@ -78,7 +78,7 @@ final class Layouts {
     return lineage.table == null || version.table() == null || !(selectedThen || selectedNow)
         ? null
         : new RowLayout(
-            lineage, version, describe(lineage.table), shape.key, shape.value, settings.appends);
+            lineage, version, describe(lineage.table), shape.key, shape.value, settings);
   }
 
   /** The ledger holds no columns for a table that was left out. */

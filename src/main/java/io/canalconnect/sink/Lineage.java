@@ -1,10 +1,12 @@
 package io.canalconnect.sink;
 
+import io.canalconnect.change.TableId;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** One source table through all its names, and where its rows go now. */
@@ -29,10 +31,10 @@ final class Lineage {
         versions.size());
   }
 
-  /** Whether the target's table came to this version with the rows of another name. */
-  boolean wasRenamed(Version version) {
+  /** Whether the target's table came to this version with all rows of another name. */
+  boolean wasRenamed(Version version, Predicate<TableId> selected) {
     List<Version> sofar = versions.subList(0, versions.size() - after(version).size());
-    return sofar.stream().allMatch(each -> each.table() != null)
+    return sofar.stream().allMatch(each -> each.table() != null && selected.test(each.published()))
         && sofar.stream().anyMatch(each -> !each.source().equals(version.source()));
   }
 

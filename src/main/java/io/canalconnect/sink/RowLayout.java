@@ -81,10 +81,10 @@ final class RowLayout {
       TargetTable table,
       @Nullable Schema keySchema,
       @Nullable Schema valueSchema,
-      boolean appends) {
+      SinkSettings settings) {
     this.version = version;
     this.table = table;
-    this.appends = appends;
+    appends = settings.appends;
     later = List.copyOf(lineage.after(version));
     epoch = lineage.epoch(version);
     barrier = later.stream().filter(Version::repartitions).findFirst().orElse(null);
@@ -123,7 +123,8 @@ final class RowLayout {
     }
     keys = new RowKeys(version, later, table, columns, places, ofOrigin);
     upserts = keys.same && !appends;
-    skipsRenamedRows = (appends || version.key().isEmpty()) && lineage.wasRenamed(version);
+    skipsRenamedRows =
+        (appends || version.key().isEmpty()) && lineage.wasRenamed(version, settings::selects);
     updatesInPlace =
         upserts
             && keySchema != null

@@ -2,6 +2,7 @@ package io.canalconnect.snapshot;
 
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.ObjectMapper;
+import io.canalconnect.change.Position;
 import io.canalconnect.change.StoredState;
 import io.canalconnect.change.TableId;
 import io.canalconnect.config.Reload;
@@ -23,6 +24,7 @@ final class Plan {
    * The stored JSON.
    *
    * @param label of the reload that this load answers
+   * @param readAt the binlog's end when the last chunk was read
    * @param renamed all rows were already published under the table's former name
    */
   record Load(
@@ -31,6 +33,7 @@ final class Plan {
       long rows,
       Chunk.@Nullable Cursor cursor,
       @Nullable String label,
+      @Nullable Position readAt,
       boolean renamed) {}
 
   private final StoredState state;
@@ -81,7 +84,7 @@ final class Plan {
     Load load = json == null ? null : parse(json);
     return load != null && (label == null || label.equals(load.label))
         ? load
-        : new Load(VERSION, false, 0, null, label, false);
+        : new Load(VERSION, false, 0, null, label, null, false);
   }
 
   Load advance(TableId table, Chunk chunk) {
@@ -99,6 +102,7 @@ final class Plan {
             rows,
             chunk.last() ? null : chunk.cursor(),
             before.label,
+            chunk.last() ? chunk.source().end() : null,
             before.renamed));
   }
 
@@ -106,23 +110,28 @@ final class Plan {
   Load begin(TableId table) {
     Load load = of(table);
     return load.cursor == null && load.rows > 0
-        ? put(table, new Load(VERSION, false, 0, null, load.label, load.renamed))
+        ? put(table, new Load(VERSION, false, 0, null, load.label, null, load.renamed))
         : load;
   }
 
   /** The stream has all of this table's rows. */
   void complete(TableId table) {
-    put(table, new Load(VERSION, true, 0, null, reload.labelFor(table), false));
+    put(table, new Load(VERSION, true, 0, null, reload.labelFor(table), null, false));
   }
 
-  /** Whether all of the table's rows have been published, under this name or a former one. */
-  boolean isPublished(TableId table) {
+  /**
+   * Whether a load under the new name would only repeat published rows, without being asked to. A
+   * read from after the rename was of another table.
+   */
+  boolean wouldRepeat(TableId table, TableId newName, Position rename) {
     Load load = of(table);
-    return load.done || load.renamed;
+    String label = reload.labelFor(newName);
+    return (load.renamed || (load.done && (load.readAt == null || !rename.isBefore(load.readAt))))
+        && (label == null || label.equals(load.label));
   }
 
   void markRenamed(TableId table) {
-    put(table, new Load(VERSION, false, 0, null, reload.labelFor(table), true));
+    put(table, new Load(VERSION, false, 0, null, reload.labelFor(table), null, true));
   }
 
   void forget(TableId table) {

@@ -177,11 +177,11 @@ public final class Snapshot implements AutoCloseable {
   }
 
   /** The table's rows are not in the new name's topic. */
-  public void onRenamed(TableId table, TableId newName) {
-    boolean published = plan.isPublished(table);
+  public void onRenamed(TableId table, TableId newName, Position position) {
+    boolean repeats = plan.wouldRepeat(table, newName, position);
     onGone(table);
     loadAgain(newName);
-    if (published && plan.awaits(newName)) {
+    if (repeats && plan.awaits(newName)) {
       plan.markRenamed(newName);
     }
   }

@@ -225,6 +225,16 @@ class RowsTest {
   }
 
   @Test
+  void describesATableAgainEvenWhileCanalHasItWrong() {
+    feed.ddl(CREATE, "ALTER TABLE t DROP PRIMARY KEY, ADD PRIMARY KEY (a)");
+    String before = feed.insert("t", WHOLE).schemaId();
+    TableVersion version = feed.restart("column.mask.list", "shop.t.b").insert("t", WHOLE);
+    assertThat(version.schemaId()).isEqualTo(feed.last().id()).isNotEqualTo(before);
+    assertThat(feed.last().after().primaryKey()).containsExactly("a");
+    assertThat(version.shape().columns().get(1).key()).isTrue();
+  }
+
+  @Test
   void keepsARenamedColumnHidden() {
     feed.restart("column.mask.list", "shop.t.a", "column.exclude.list", "shop.t.b");
     feed.ddl(

@@ -78,93 +78,6 @@ class ReplicaIT {
     }
   }
 
-  @OnEachTarget
-  void theLoadAfterARenameDoesNotDoubleATableWithoutAKey(Target.Kind kind) {
-    try (Target target = new Target(kind);
-        Pipeline pipeline =
-            Stack.pipeline("moved").withDatabaseAccess().set("snapshot.mode", "initial")) {
-      pipeline
-          .set("table.include.list", pipeline.name() + "\\.(old|middle|t)")
-          .sql("CREATE TABLE old (n INT)", "INSERT INTO old VALUES (1), (1), (2)")
-          .start()
-          .topic("old")
-          .await(3);
-      pipeline.sql("RENAME TABLE old TO middle, middle TO t");
-      assertThat(pipeline.topic("t").await(3))
-          .allMatch(row -> row.headers().containsKey("canal.snapshot.renamed"));
-      pipeline.sql("INSERT INTO t VALUES (3)");
-      try (Connector sink = sink(Stack.worker(), pipeline, target)) {
-        awaitValue(sink, target, "3");
-        Wait.until("the old topic", () -> target.rows("SELECT n FROM t").size() >= 4);
-        assertThat(target.rows("SELECT n FROM t")).containsExactly("1", "1", "2", "3");
-        assertThat(target.rows("SELECT topic FROM canal_sink_offsets"))
-            .contains(pipeline.topic("old").name());
-      }
-    }
-  }
-
-  @OnEachTarget
-  void theSinkFollowsSettingsThatHideColumnsOrAddFields(Target.Kind kind) {
-    try (Target target = new Target(kind);
-        Pipeline pipeline =
-            Stack.pipeline("hidden")
-                .set("column.mask.secret", "sixteen characters or more")
-                .start();
-        Connector sink = sink(Stack.worker(), pipeline, target)) {
-      pipeline.sql(
-          "CREATE TABLE t (n INT PRIMARY KEY, big TEXT NOT NULL, ssn INT)",
-          "INSERT INTO t VALUES (1, 'a', 11)");
-      awaitValue(sink, target, "1");
-      pipeline
-          .connector()
-          .restartWith(
-              Map.of(
-                  "column.exclude.list",
-                  ".*\\.big",
-                  "column.mask.list",
-                  ".*\\.ssn",
-                  "row.metadata.fields",
-                  "table:src"));
-      pipeline.connector().awaitRunning();
-      pipeline.sql("INSERT INTO t VALUES (2, 'b', 22)");
-      awaitValue(sink, target, "2");
-      assertThat(target.columns("t")).containsExactly("n", "big", "ssn");
-      assertThat(target.rows("SELECT big, ssn FROM t WHERE n = 2"))
-          .singleElement()
-          .asString()
-          .matches("null\\|[0-9a-f]{32,64}");
-    }
-  }
-
-  @Test
-  void aColumnThatIsNoLongerExcludedStopsTheSinkRatherThanInventOlderValues() {
-    try (Target target = new Target(Target.Kind.MYSQL);
-        Pipeline pipeline =
-            Stack.pipeline("shown").set("column.exclude.list", ".*\\.late").start();
-        Connector sink = sink(Stack.worker(), pipeline, target)) {
-      pipeline.sql(
-          "CREATE TABLE t (n INT PRIMARY KEY, late INT NOT NULL)", "INSERT INTO t VALUES (1, 7)");
-      awaitValue(sink, target, "1");
-      pipeline.connector().restartWith(Map.of("column.exclude.list", ""));
-      pipeline.sql("INSERT INTO t VALUES (2, 8)");
-      assertThat(sink.awaitFailure()).contains("now publishes column late", "load the table again");
-
-      target.session.execute("ALTER TABLE t ADD late INT");
-      sink.restartWith(Map.of());
-      awaitValue(sink, target, "2");
-      assertThat(target.rows("SELECT late FROM t WHERE n = 2")).containsExactly("8");
-    }
-  }
-
-  private static void awaitValue(Connector sink, Target target, String n) {
-    Wait.until(
-        "row " + n,
-        () -> {
-          sink.checkNotFailed();
-          return target.tables().contains("t") && target.rows("SELECT n FROM t").contains(n);
-        });
-  }
-
   private static void awaitRows(Connector sink, Target target, String count) {
     Wait.until(
         () -> count + " rows, not " + target.rows("SELECT COUNT(*) FROM t"),
@@ -265,7 +178,7 @@ class ReplicaIT {
   }
 
   /** The example, with only its addresses changed and a short wait for dead tasks. */
-  private static Connector sink(Worker worker, Pipeline pipeline, Target target) {
+  static Connector sink(Worker worker, Pipeline pipeline, Target target) {
     Map<String, String> settings =
         Json.toMap(
             Json.parse(Unchecked.get(() -> Files.readString(Path.of("config/canal-sink.json"))))

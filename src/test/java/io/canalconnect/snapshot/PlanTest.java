@@ -3,8 +3,10 @@ package io.canalconnect.snapshot;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.canalconnect.change.MemoryState;
+import io.canalconnect.change.Position;
 import io.canalconnect.change.StoredState;
 import io.canalconnect.change.TableId;
+import io.canalconnect.change.TableShape;
 import io.canalconnect.config.Reload;
 import io.canalconnect.config.Settings;
 import io.canalconnect.database.Chunk;
@@ -30,7 +32,8 @@ class PlanTest {
         "{\"version\":1,\"done\":false,\"rows\":64,\"cursor\":{\"order\":\"0a1b\",\"literals\":[\"64\"]},\"label\":null}");
     assertThat(plan("").of(TABLE))
         .isEqualTo(
-            new Plan.Load(1, false, 64, new Chunk.Cursor("0a1b", List.of("64")), null, false));
+            new Plan.Load(
+                1, false, 64, new Chunk.Cursor("0a1b", List.of("64")), null, null, false));
   }
 
   @Test
@@ -40,6 +43,22 @@ class PlanTest {
         .containsExactly(false, false, false, true);
     plan("").forgetUnless(table -> false);
     assertThat(awaits("")).isTrue();
+  }
+
+  @Test
+  void aRenameRepeatsOnlyAWholeLoadFromBeforeItUnlessAReloadIsAskedFor() {
+    TableId renamed = new TableId("shop", "archive");
+    Position read = new Position(1, "binlog.000001", 500, "", 0);
+    Position earlier = new Position(1, "binlog.000001", 400, "", 0);
+    Chunk.Source source = new Chunk.Source(read, true, 0);
+    TableShape shape = new TableShape(TABLE, List.of());
+    plan("").advance(TABLE, new Chunk(null, shape, List.of(), null, false, 0, source));
+    assertThat(plan("").wouldRepeat(TABLE, renamed, read)).isFalse();
+
+    plan("").advance(TABLE, new Chunk(null, shape, List.of(), null, true, 0, source));
+    assertThat(plan("").wouldRepeat(TABLE, renamed, read)).isTrue();
+    assertThat(plan("").wouldRepeat(TABLE, renamed, earlier)).isFalse();
+    assertThat(plan("monday:shop.archive").wouldRepeat(TABLE, renamed, read)).isFalse();
   }
 
   @Test
@@ -56,7 +75,7 @@ class PlanTest {
         new ObjectName("io.canalconnect:type=snapshot,connector=\"a,b\",destination=\"d\"");
     try (SnapshotProgress progress = new SnapshotProgress()) {
       progress.register("a,b", "d");
-      progress.advanced(TABLE, new Plan.Load(1, false, 25, null, null, false), 100);
+      progress.advanced(TABLE, new Plan.Load(1, false, 25, null, null, null, false), 100);
       TabularData shares =
           (TabularData)
               ManagementFactory.getPlatformMBeanServer().getAttribute(name, "EstimatedShare");
