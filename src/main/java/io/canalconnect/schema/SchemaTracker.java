@@ -178,9 +178,9 @@ public final class SchemaTracker implements AutoCloseable {
     return tracking.server().foldsCase() ? Names.lower(spelled) : spelled;
   }
 
-  /** MySQL logs IF NOT EXISTS even when the table exists; MariaDB does not. */
+  /** Whether the table cannot have existed before. */
   public boolean surelyCreates(Operation.Create create) {
-    return !create.ifAbsent() || tracking.server().isMariaDb().orElse(false);
+    return tracking.server().surelyCreates(create);
   }
 
   /** Whether the name is that of a working table of an online migration. */

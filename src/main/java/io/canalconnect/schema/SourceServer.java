@@ -6,6 +6,7 @@ import io.canalconnect.change.Position;
 import io.canalconnect.change.StoredState;
 import io.canalconnect.database.Catalog;
 import io.canalconnect.database.InformationSchema;
+import io.canalconnect.ddl.Operation;
 import java.util.HashSet;
 import java.util.Map;
 import java.util.Optional;
@@ -117,6 +118,11 @@ final class SourceServer {
       state.put(KEY, mariaDb.toString());
     }
     return Optional.ofNullable(mariaDb);
+  }
+
+  /** MySQL logs IF NOT EXISTS even when the table exists; MariaDB does not. */
+  boolean surelyCreates(Operation.Create create) {
+    return !create.ifAbsent() || isMariaDb().orElse(false);
   }
 
   boolean foldsCase() {

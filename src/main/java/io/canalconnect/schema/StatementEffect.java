@@ -102,8 +102,7 @@ final class StatementEffect {
   private void create(TableId name, Operation.Create create) {
     TableState state = store.get(name);
     TableDefinition before = state.table.definition;
-    // MySQL logs IF NOT EXISTS even when the table exists; MariaDB does not.
-    boolean maybeOld = create.ifAbsent() && !edits.mariaDb;
+    boolean maybeOld = !tracking.server().surelyCreates(create);
     if (maybeOld && store.has(name) && !state.table.parked) {
       edits.save(state, new Draft(name, Kind.OTHER, before, before, false));
       return;
