@@ -80,7 +80,7 @@ final class ColumnMatch {
                           || column.name().equals(old.target()))) {
         unmatched.add(
             new Version.Column(
-                nextNumber(), ColumnDefinition.named(name), name, column.name(), false));
+                nextNumber(), ColumnDefinition.named(name), name, column.name(), false, null));
       }
     }
   }

@@ -202,10 +202,11 @@ final class ColumnPlan {
                 .fields()
                 .getOrDefault(pair.name(), was != null && keepsField ? was.field() : pair.name()),
             seat.name,
-            false);
+            false,
+            record.columns() == null ? null : record.masked().contains(pair.name()));
     boolean typed = pair.definition().type() != null;
     boolean modified = was != null && record.has(Kind.MODIFY_COLUMN, pair.name());
-    if (isRemasked(pair)) {
+    if (was != null && isRemasked(was, column)) {
       if (!rules.appends && (inKey || record.key().isEmpty())) {
         stops.refuseRemasking(column);
       }
@@ -227,8 +228,7 @@ final class ColumnPlan {
     if (was != null
         && !was.type().equals(column.type())
         && (narrows || (alters && TypeRanges.holds(column.type(), was.type())))) {
-      column =
-          new Version.Column(column.number(), column.definition(), column.field(), seat.name, true);
+      column = column.converted();
     }
     if (old != null) {
       if (alters && typed) {
@@ -248,13 +248,17 @@ final class ColumnPlan {
     return column;
   }
 
-  private boolean isRemasked(Pair pair) {
-    String before = pair.old() == null ? null : pair.old().definition().type();
-    String after = pair.definition().type();
+  private boolean isRemasked(Version.Column was, Version.Column now) {
+    if (was.masked() != null && now.masked() != null) {
+      return !was.masked().equals(now.masked());
+    }
+    // Only a mask changes a type without DDL.
+    String before = was.definition().type();
+    String after = now.definition().type();
     return before != null
         && after != null
         && before.equals(HistoryRecord.MASKED_TYPE) != after.equals(HistoryRecord.MASKED_TYPE)
-        && record.leavesAlone(pair.name());
+        && record.leavesAlone(now.definition().name());
   }
 
   /** Sees to the column's values in the rows that exist. */
@@ -384,7 +388,8 @@ final class ColumnPlan {
       if (table == null || old == null || taken.contains(name)) {
         continue;
       }
-      columns.add(new Version.Column(gone.number(), gone.definition(), null, name, false));
+      columns.add(
+          new Version.Column(gone.number(), gone.definition(), null, name, false, gone.masked()));
       boolean hadDefault = gone.field() != null && gone.definition().defaultValue() != null;
       if (alters
           && (!old.nullable() || hadDefault)

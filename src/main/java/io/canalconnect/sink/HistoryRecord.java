@@ -43,6 +43,7 @@ record HistoryRecord(
     @Nullable List<ColumnDefinition> columns,
     List<String> key,
     boolean keyInDoubt,
+    List<String> masked,
     Map<String, String> fields,
     List<String> extraFields) {
   static final String MASKED_TYPE = "varchar(64)";
@@ -97,6 +98,7 @@ record HistoryRecord(
                 .toList(),
         identifies ? Stream.concat(key.stream(), primary.stream()).distinct().toList() : key,
         after != null && !key.isEmpty() && !identifies,
+        rows.getArray("masked"),
         rows.getMap("fields"),
         rows.getArray("extra_fields"));
   }

@@ -52,13 +52,15 @@ record Version(
    * @param field its name in the rows; null once the source has dropped it
    * @param target its name at the target; null if it is not written
    * @param converts whether the target's values followed a change to this type
+   * @param masked null if that is not known, as in bookkeeping from release 0.1.0
    */
   record Column(
       int number,
       ColumnDefinition definition,
       @Nullable String field,
       @Nullable String target,
-      boolean converts) {
+      boolean converts,
+      @Nullable Boolean masked) {
     /** The source leaves out only the type of a huge ENUM or SET. */
     ColumnType type() {
       return ColumnType.parse(Objects.requireNonNullElse(definition.type(), "longtext"));
@@ -79,7 +81,11 @@ record Version(
     }
 
     Column withTarget(@Nullable String name) {
-      return new Column(number, definition, field, name, converts);
+      return new Column(number, definition, field, name, converts, masked);
+    }
+
+    Column converted() {
+      return new Column(number, definition, field, target, true, masked);
     }
   }
 

@@ -76,7 +76,10 @@ class RepublishingIT {
   @CsvSource({
     "column.exclude.list=.*late, column.exclude.list=, DO 1, now publishes column late",
     "column.exclude.list=.*late, column.exclude.list=, ALTER TABLE t ADD INDEX (n), now publishes column late",
-    "column.mask.list=, column.mask.list=.*id, DO 1, mask on column id"
+    "column.mask.list=, column.mask.list=.*id, DO 1, mask on column id",
+    "column.mask.list=, column.mask.list=.*code, DO 1, mask on column code",
+    "column.mask.list=.*code, column.mask.list=, DO 1, mask on column code",
+    "column.mask.list=, column.mask.list=.*id, ALTER TABLE t MODIFY id BIGINT, mask on column id"
   })
   void aSettingThatWouldLeaveOlderRowsWrongStopsTheSink(
       String before, String after, String sql, String error) {
@@ -88,11 +91,11 @@ class RepublishingIT {
                 .start();
         Connector sink = ReplicaIT.sink(Stack.worker(), pipeline, target)) {
       pipeline.sql(
-          "CREATE TABLE t (id INT PRIMARY KEY, n INT, late INT NOT NULL)",
-          "INSERT INTO t VALUES (1, 1, 7)");
+          "CREATE TABLE t (id INT, code VARCHAR(64), n INT, late INT NOT NULL, PRIMARY KEY (id, code))",
+          "INSERT INTO t VALUES (1, 'a', 1, 7)");
       awaitValue(sink, target, "1");
       pipeline.connector().restartWith(Map.of(after.split("=", -1)[0], after.split("=", -1)[1]));
-      pipeline.sql(sql, "INSERT INTO t VALUES (2, 2, 8)");
+      pipeline.sql(sql, "INSERT INTO t VALUES (2, 'b', 2, 8)");
       String failure = sink.awaitFailure();
       assertThat(failure).contains(error, "again");
 
@@ -100,6 +103,39 @@ class RepublishingIT {
           Map.of("schema.change.accept", failure.replaceFirst("(?s).*?change (\\w+) to.*", "$1")));
       awaitValue(sink, target, "2");
       assertThat(target.rows("SELECT late FROM t WHERE n = 2")).containsExactly("8");
+    }
+  }
+
+  @Test
+  void bookkeepingOfTheFirstReleaseOpensThoughItNamesNoMasks() {
+    try (Target target = new Target(Target.Kind.MYSQL);
+        Pipeline pipeline =
+            Stack.pipeline("older")
+                .set("column.mask.secret", "sixteen characters or more")
+                .set("column.mask.list", ".*\\.code")
+                .start();
+        Connector sink = ReplicaIT.sink(Stack.worker(), pipeline, target)) {
+      pipeline.sql(
+          "CREATE TABLE t (code INT, n INT, PRIMARY KEY (code, n))", "INSERT INTO t VALUES (1, 1)");
+      awaitValue(sink, target, "1");
+      Runnable forgetMasks =
+          () -> {
+            target.session.execute(
+                "UPDATE canal_sink_history SET version = REPLACE(REPLACE(version, ',\"masked\":true', ''), ',\"masked\":false', '')");
+            assertThat(target.rows("SELECT version FROM canal_sink_history"))
+                .isNotEmpty()
+                .noneMatch(version -> version.contains("masked"));
+            sink.restartWith(Map.of());
+          };
+
+      forgetMasks.run();
+      pipeline.sql("ALTER TABLE t ADD INDEX (n)", "INSERT INTO t VALUES (2, 2)");
+      awaitValue(sink, target, "2");
+
+      forgetMasks.run();
+      pipeline.connector().restartWith(Map.of("column.mask.list", ".*\\.(code|n)"));
+      pipeline.sql("INSERT INTO t VALUES (3, 3)");
+      assertThat(sink.awaitFailure()).contains("mask on column n");
     }
   }
 
