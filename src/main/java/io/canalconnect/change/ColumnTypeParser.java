@@ -3,6 +3,7 @@ package io.canalconnect.change;
 import io.canalconnect.change.ColumnType.Family;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.HexFormat;
 import java.util.List;
@@ -38,9 +39,22 @@ final class ColumnTypeParser {
           "mediumblob: long varbinary",
           "geometrycollection: geomcollection");
 
+  /** Following one DDL statement reads each of the table's types some twenty times. */
+  private static final Map<String, ColumnType> RECENT =
+      Collections.synchronizedMap(new BoundedCache<>());
+
+  /** An ENUM's labels can take megabytes. */
+  private static final int MAX_KEPT_CHARS = 256;
+
   private ColumnTypeParser() {}
 
   static ColumnType parse(String text) {
+    return text.length() > MAX_KEPT_CHARS
+        ? read(text)
+        : RECENT.computeIfAbsent(text, ColumnTypeParser::read);
+  }
+
+  private static ColumnType read(String text) {
     int open = text.indexOf('(');
     int close = text.lastIndexOf(')');
     boolean hasArguments = open >= 0 && close > open;
