@@ -1,14 +1,31 @@
 package io.canalconnect.config;
 
+import io.canalconnect.change.Hashes;
 import io.canalconnect.change.TableId;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** An operator's request to do something once more: {@code label} or {@code label:table-regex}. */
 public final class Reload {
+  private static final Pattern REGEX_SIGN = Pattern.compile("[\\\\*|]");
+
   private final Scoped label;
 
   public Reload(Settings settings, String key) {
     label = Scoped.parse(key, settings.text(key));
+    if (REGEX_SIGN.matcher(label.word()).find()) {
+      throw new InvalidSetting(
+          key,
+          "'%s' would be a label for all tables. Put a label and a colon before the expression."
+              .formatted(label.word()));
+    }
+  }
+
+  /** Differs for each label and each expression; null if nothing is asked for. */
+  public @Nullable String id() {
+    return label.word().isEmpty()
+        ? null
+        : Hashes.shortHash(label.word() + ":" + label.tables(), 16);
   }
 
   /** Null unless the request is for this table. */

@@ -9,6 +9,7 @@ import io.canalconnect.config.Reload;
 import io.canalconnect.database.Chunk;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Objects;
 import java.util.Set;
 import java.util.function.Predicate;
 import org.apache.kafka.connect.errors.ConnectException;
@@ -17,6 +18,7 @@ import org.jspecify.annotations.Nullable;
 /** How far each table is loaded, kept in the stored state. */
 final class Plan {
   private static final String PREFIX = "snapshot/table/";
+  private static final String ANSWERED = "snapshot/answered";
   private static final int VERSION = 1;
   private static final ObjectMapper JSON = new ObjectMapper();
 
@@ -127,7 +129,20 @@ final class Plan {
     Load load = of(table);
     String label = reload.labelFor(newName);
     return (load.renamed || (load.done && (load.readAt == null || !rename.isBefore(load.readAt))))
-        && (label == null || label.equals(load.label));
+        && (label == null || label.equals(load.label) || isAnswered());
+  }
+
+  /**
+   * All tables are loaded, and the stream has passed the time at which the reload was asked for.
+   */
+  void noteAnswered() {
+    if (!isAnswered()) {
+      state.put(ANSWERED, reload.id());
+    }
+  }
+
+  private boolean isAnswered() {
+    return Objects.equals(state.get(ANSWERED), reload.id());
   }
 
   void markRenamed(TableId table) {

@@ -45,6 +45,7 @@ public final class Snapshot implements AutoCloseable {
     boolean publish(Chunk chunk, List<@Nullable String[]> rows, boolean caughtUp);
   }
 
+  private final String destination;
   private final SnapshotSettings settings;
   private final StoredState state;
   private final Predicate<TableId> captured;
@@ -74,6 +75,7 @@ public final class Snapshot implements AutoCloseable {
       Predicate<TableId> captured,
       Supplier<List<Entry.Rows>> prepared,
       Runnable onNews) {
+    this.destination = destination;
     this.settings = settings;
     this.state = state;
     this.captured = captured;
@@ -303,7 +305,8 @@ public final class Snapshot implements AutoCloseable {
       return;
     }
     deactivate();
-    LOG.info("All tables are loaded");
+    plan.noteAnswered();
+    LOG.info("All tables are loaded for destination {}", destination);
     if (settings.mode == Mode.INITIAL_ONLY) {
       LOG.info("With snapshot.mode=initial_only, nothing more is read from Canal");
       state.put(CLOSED, "true");

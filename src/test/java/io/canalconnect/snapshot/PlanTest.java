@@ -59,6 +59,11 @@ class PlanTest {
     assertThat(plan("").wouldRepeat(TABLE, renamed, read)).isTrue();
     assertThat(plan("").wouldRepeat(TABLE, renamed, earlier)).isFalse();
     assertThat(plan("monday:shop.archive").wouldRepeat(TABLE, renamed, read)).isFalse();
+
+    plan("monday:shop.archive").noteAnswered();
+    assertThat(plan("monday:shop.archive").wouldRepeat(TABLE, renamed, read)).isTrue();
+    assertThat(plan("tuesday:shop.archive").wouldRepeat(TABLE, renamed, read)).isFalse();
+    assertThat(plan("monday:shop.arch.*").wouldRepeat(TABLE, renamed, read)).isFalse();
   }
 
   @Test
