@@ -238,9 +238,11 @@ public final class FormatSettings {
     return topics.canalRouting == null;
   }
 
-  /** The settings that add fields or name them; empty by default. Offsets store a hash of it. */
+  /** The settings that add, name or mask fields; empty by default. Offsets store a hash of it. */
   public String fieldSettings() {
-    return String.join("\0", extraFields.names()) + (nameMode == NameMode.AVRO ? "\0\0avro" : "");
+    return String.join("\0", extraFields.names())
+        + (nameMode == NameMode.AVRO ? "\0\0avro" : "")
+        + (mask == null ? "" : "\0\0" + mask.id());
   }
 
   String fieldName(String column) {

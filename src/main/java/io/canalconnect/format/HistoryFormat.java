@@ -69,6 +69,7 @@ final class HistoryFormat {
           .field("masked", NAMES)
           .field("extra_fields", NAMES)
           .field("fields", SchemaBuilder.map(STRING_SCHEMA, STRING_SCHEMA).build())
+          .field("mask_id", OPTIONAL_STRING_SCHEMA)
           .build();
   private static final Schema SOURCE =
       struct("Source")
@@ -188,7 +189,8 @@ final class HistoryFormat {
         .put("masked", masked)
         .put(
             "extra_fields", settings.extraFields.names().stream().map(settings::fieldName).toList())
-        .put("fields", fields);
+        .put("fields", fields)
+        .put("mask_id", masked.isEmpty() || settings.mask == null ? null : settings.mask.id());
   }
 
   private static Struct change(SchemaChange.Change change) {

@@ -34,7 +34,8 @@ public final class SchemaTracker implements AutoCloseable {
   private final Map<TableId, Sighting> sightings = new BoundedCache<>();
 
   /**
-   * @param fieldSettings differs whenever the format adds other fields or names them otherwise
+   * @param fieldSettings differs whenever the format adds other fields, or names or masks them
+   *     otherwise
    */
   public SchemaTracker(
       String destination,

@@ -203,12 +203,12 @@ final class ColumnPlan {
                 .getOrDefault(pair.name(), was != null && keepsField ? was.field() : pair.name()),
             seat.name,
             false,
-            record.columns() == null ? null : record.masked().contains(pair.name()));
+            record.maskOf(pair.name()));
     boolean typed = pair.definition().type() != null;
     boolean modified = was != null && record.has(Kind.MODIFY_COLUMN, pair.name());
     if (was != null && isRemasked(was, column)) {
-      if (!rules.appends && (inKey || record.key().isEmpty())) {
-        stops.refuseRemasking(column);
+      if (!rules.appends) {
+        stops.checkRemasking(column, inKey);
       }
     } else if (alters && old != null && was != null && typed) {
       boolean known = was.definition().type() != null;
@@ -249,8 +249,8 @@ final class ColumnPlan {
   }
 
   private boolean isRemasked(Version.Column was, Version.Column now) {
-    if (was.masked() != null && now.masked() != null) {
-      return !was.masked().equals(now.masked());
+    if (was.mask() != null && now.mask() != null) {
+      return !was.mask().equals(now.mask());
     }
     // Only a mask changes a type without DDL.
     String before = was.definition().type();
@@ -389,7 +389,7 @@ final class ColumnPlan {
         continue;
       }
       columns.add(
-          new Version.Column(gone.number(), gone.definition(), null, name, false, gone.masked()));
+          new Version.Column(gone.number(), gone.definition(), null, name, false, gone.mask()));
       boolean hadDefault = gone.field() != null && gone.definition().defaultValue() != null;
       if (alters
           && (!old.nullable() || hadDefault)

@@ -44,17 +44,25 @@ record ColumnStops(HistoryRecord record, boolean accepted) {
           "the source now publishes column %s, which it left out of older rows"
               .formatted(column.definition().name()),
           !exists,
-          "and then load the table again");
+          reload(record.key().isEmpty()));
     }
   }
 
-  /** For a column that rows are found by, and that is masked now or no longer. */
-  void refuseRemasking(Version.Column column) {
-    stop(
-        "the source has put a mask on column %s or taken it off, so later changes would not find the older rows"
-            .formatted(column.definition().name()),
-        false,
-        "and then empty the table and load it again");
+  /** For a column whose mask is new, gone or under another secret. */
+  void checkRemasking(Version.Column column, boolean inKey) {
+    String name = column.definition().name();
+    if (inKey || record.key().isEmpty()) {
+      stop(
+          "the source has added, removed or changed the mask on column %s, so later changes would not find the older rows"
+              .formatted(name),
+          false,
+          reload(true));
+    } else if (!record.masked().contains(name)) {
+      stop(
+          "the source now publishes column %s, which it masked in older rows".formatted(name),
+          false,
+          reload(false));
+    }
   }
 
   void checkComputed(Version.Column column) {
@@ -96,6 +104,13 @@ record ColumnStops(HistoryRecord record, boolean accepted) {
           false,
           "and then correct those rows");
     }
+  }
+
+  /** A load replaces only the rows that it finds by their key. */
+  private static String reload(boolean afterEmptying) {
+    return afterEmptying
+        ? "and then empty the table and load it again"
+        : "and then load the table again";
   }
 
   private void stop(String problem, boolean byHand, String outcome) {

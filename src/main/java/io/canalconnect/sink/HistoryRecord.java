@@ -25,6 +25,7 @@ import org.jspecify.annotations.Nullable;
  * @param columns null if the source does not know the definition
  * @param key Kafka's key, and then what it lacks of the primary key: rows can share Kafka's alone
  * @param keyInDoubt whether the rows have a key, but no primary key that makes it unique
+ * @param maskId tells the secret behind the masks; null in records of release 0.1.0
  * @param fields the rows' field for each column that has another name there
  * @param extraFields the rows' fields that are no columns
  */
@@ -44,6 +45,7 @@ record HistoryRecord(
     List<String> key,
     boolean keyInDoubt,
     List<String> masked,
+    @Nullable String maskId,
     Map<String, String> fields,
     List<String> extraFields) {
   static final String MASKED_TYPE = "varchar(64)";
@@ -99,6 +101,7 @@ record HistoryRecord(
         identifies ? Stream.concat(key.stream(), primary.stream()).distinct().toList() : key,
         after != null && !key.isEmpty() && !identifies,
         rows.getArray("masked"),
+        rows.schema().field("mask_id") == null ? null : rows.getString("mask_id"),
         rows.getMap("fields"),
         rows.getArray("extra_fields"));
   }
@@ -128,6 +131,14 @@ record HistoryRecord(
         && !has(Kind.CREATE_TABLE)
         && !has(Kind.UNPARSED)
         && changes.stream().noneMatch(change -> column.equalsIgnoreCase(change.column()));
+  }
+
+  /** As {@link Version.Column#mask}. */
+  @Nullable String maskOf(String column) {
+    if (columns == null) {
+      return null;
+    }
+    return masked.contains(column) ? maskId : Version.Column.UNMASKED;
   }
 
   boolean computes(String column) {

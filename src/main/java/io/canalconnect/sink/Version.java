@@ -52,7 +52,7 @@ record Version(
    * @param field its name in the rows; null once the source has dropped it
    * @param target its name at the target; null if it is not written
    * @param converts whether the target's values followed a change to this type
-   * @param masked null if that is not known, as in bookkeeping from release 0.1.0
+   * @param mask the id of its mask's secret; null if unknown, as in bookkeeping of release 0.1.0
    */
   record Column(
       int number,
@@ -60,7 +60,9 @@ record Version(
       @Nullable String field,
       @Nullable String target,
       boolean converts,
-      @Nullable Boolean masked) {
+      @Nullable String mask) {
+    static final String UNMASKED = "";
+
     /** The source leaves out only the type of a huge ENUM or SET. */
     ColumnType type() {
       return ColumnType.parse(Objects.requireNonNullElse(definition.type(), "longtext"));
@@ -81,11 +83,11 @@ record Version(
     }
 
     Column withTarget(@Nullable String name) {
-      return new Column(number, definition, field, name, converts, masked);
+      return new Column(number, definition, field, name, converts, mask);
     }
 
     Column converted() {
-      return new Column(number, definition, field, target, true, masked);
+      return new Column(number, definition, field, target, true, mask);
     }
   }
 

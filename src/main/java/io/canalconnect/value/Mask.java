@@ -13,6 +13,9 @@ import org.jspecify.annotations.Nullable;
 public final class Mask {
   private static final String ALGORITHM = "HmacSHA256";
 
+  /** No text has these bytes, so the id gives no value's mask away. */
+  private static final byte[] ID_INPUT = {(byte) 0xff, 'm', 'a', 's', 'k', ' ', 'i', 'd'};
+
   private final Mac mac;
 
   public Mask(String secret) {
@@ -22,6 +25,11 @@ public final class Mask {
     } catch (GeneralSecurityException e) {
       throw new IllegalStateException(e);
     }
+  }
+
+  /** Differs for each secret. */
+  public String id() {
+    return HexFormat.of().formatHex(mac.doFinal(ID_INPUT), 0, 4);
   }
 
   /** Hashes what {@code plain} reads: bytes as they are, and anything else as UTF-8 text. */

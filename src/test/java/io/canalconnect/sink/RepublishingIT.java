@@ -39,6 +39,28 @@ class RepublishingIT {
     }
   }
 
+  @Test
+  void aReloadThatWasAnsweredIsNotRepeatedByARenameToItsName() {
+    try (Target target = new Target(Target.Kind.MYSQL);
+        Pipeline pipeline =
+            Stack.pipeline("rotated")
+                .withDatabaseAccess()
+                .set("snapshot.mode", "initial")
+                .set("snapshot.reload", "monday:.*\\.t")) {
+      startAndFinishLoading(pipeline);
+      Stack.worker().awaitLog("All tables are loaded for destination " + pipeline.name());
+      pipeline.sql(
+          "CREATE TABLE stage (n INT)", "INSERT INTO stage VALUES (1)", "RENAME TABLE stage TO t");
+      pipeline.topic("t").await(1);
+      pipeline.sql("INSERT INTO t VALUES (2)");
+      try (Connector sink = ReplicaIT.sink(Stack.worker(), pipeline, target)) {
+        awaitValue(sink, target, "2");
+        awaitTopic(target, pipeline.topic("stage"));
+        assertThat(target.rows("SELECT n FROM t")).containsExactly("1", "2");
+      }
+    }
+  }
+
   @OnEachTarget
   void theSinkFollowsSettingsThatHideColumnsOrAddFields(Target.Kind kind) {
     try (Target target = new Target(kind);
@@ -79,6 +101,8 @@ class RepublishingIT {
     "column.mask.list=, column.mask.list=.*id, DO 1, mask on column id",
     "column.mask.list=, column.mask.list=.*code, DO 1, mask on column code",
     "column.mask.list=.*code, column.mask.list=, DO 1, mask on column code",
+    "column.mask.list=.*code, column.mask.secret=another one, DO 1, mask on column code",
+    "column.mask.list=.*late, column.mask.list=, DO 1, 'column late, which it masked'",
     "column.mask.list=, column.mask.list=.*id, ALTER TABLE t MODIFY id BIGINT, mask on column id"
   })
   void aSettingThatWouldLeaveOlderRowsWrongStopsTheSink(
@@ -121,10 +145,10 @@ class RepublishingIT {
       Runnable forgetMasks =
           () -> {
             target.session.execute(
-                "UPDATE canal_sink_history SET version = REPLACE(REPLACE(version, ',\"masked\":true', ''), ',\"masked\":false', '')");
+                "UPDATE canal_sink_history SET version = REGEXP_REPLACE(version, ',\"mask\":\"[0-9a-f]*\"', '')");
             assertThat(target.rows("SELECT version FROM canal_sink_history"))
                 .isNotEmpty()
-                .noneMatch(version -> version.contains("masked"));
+                .noneMatch(version -> version.contains("\"mask\""));
             sink.restartWith(Map.of());
           };
 
