@@ -90,6 +90,7 @@ class CanalSourceConnectorTest {
         "topic.template|$prefix.$table|not a topic's name",
         "snapshot.reload|monday:orders|match no database.table",
         "snapshot.reload|shop\\.orders|a label for all tables",
+        "schema.reload|shop.orders|a label for all tables",
         "schema.reload|2027-01-02T12:00|match no database.table",
         "unsafe.change.allow|statement:shop\\\\.t|one backslash",
         "debezium.connector|mariadb|needs record.format debezium",

@@ -7,16 +7,16 @@ import org.jspecify.annotations.Nullable;
 
 /** An operator's request to do something once more: {@code label} or {@code label:table-regex}. */
 public final class Reload {
-  private static final Pattern REGEX_SIGN = Pattern.compile("[\\\\*|]");
+  private static final Pattern LIKE_A_TABLE = Pattern.compile("[\\\\*|]|\\.[\\p{L}_]");
 
   private final Scoped label;
 
   public Reload(Settings settings, String key) {
     label = Scoped.parse(key, settings.text(key));
-    if (REGEX_SIGN.matcher(label.word()).find()) {
+    if (!settings.text(key).contains(":") && LIKE_A_TABLE.matcher(label.word()).find()) {
       throw new InvalidSetting(
           key,
-          "'%s' would be a label for all tables. Put a label and a colon before the expression."
+          "'%s' would be a label for all tables. If it names tables, put a label and a colon before it. Otherwise add :.* after it."
               .formatted(label.word()));
     }
   }
