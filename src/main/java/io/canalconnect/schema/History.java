@@ -99,16 +99,24 @@ final class History {
     List<String> columns =
         after == null ? List.of() : after.columns().stream().map(StoredJson::write).toList();
     List<String> key = after == null ? List.of() : after.primaryKey();
-    return id(destination + "\0" + table + "\0" + state.schemaId + "\0" + columns + key, ID_DIGITS);
+    // After a reset of offsets, the same columns may be published under other settings.
+    String fields = Objects.toString(publishedAs(table, state, after), "");
+    return id(
+        destination + "\0" + table + "\0" + state.schemaId + "\0" + columns + key + fields,
+        ID_DIGITS);
   }
 
   /**
    * Whether the settings now hide, add or name the table's fields otherwise than its last record.
    */
   boolean isOutdated(TableId table, TableState state) {
-    Draft now = new Draft(table, Kind.OTHER, null, state.table.definition, false);
-    return !Objects.equals(
-        state.publishedAs, publishedAs(versions.announced(now, state.table, "")));
+    return !Objects.equals(state.publishedAs, publishedAs(table, state, state.table.definition));
+  }
+
+  private @Nullable String publishedAs(
+      TableId table, TableState state, @Nullable TableDefinition definition) {
+    Draft draft = new Draft(table, Kind.OTHER, null, definition, false);
+    return publishedAs(versions.announced(draft, state.table, ""));
   }
 
   /** Null if the fields are just the columns. */

@@ -203,11 +203,12 @@ final class ColumnPlan {
                 .getOrDefault(pair.name(), was != null && keepsField ? was.field() : pair.name()),
             seat.name,
             false,
-            record.maskOf(pair.name()));
+            record.maskOf(pair.name(), was));
     boolean typed = pair.definition().type() != null;
     boolean modified = was != null && record.has(Kind.MODIFY_COLUMN, pair.name());
     if (was != null && isRemasked(was, column)) {
-      if (!rules.appends) {
+      boolean emptied = rules.mirrors && record.has(Kind.TRUNCATE_TABLE);
+      if (old != null && !rules.appends && !emptied) {
         stops.checkRemasking(column, inKey);
       }
     } else if (alters && old != null && was != null && typed) {

@@ -133,12 +133,27 @@ record HistoryRecord(
         && changes.stream().noneMatch(change -> column.equalsIgnoreCase(change.column()));
   }
 
-  /** As {@link Version.Column#mask}. */
-  @Nullable String maskOf(String column) {
+  /** As {@link Version.Column#mask}. Without a definition, the record may not list the column. */
+  @Nullable String maskOf(String column, Version.@Nullable Column before) {
     if (columns == null) {
-      return null;
+      return before == null ? null : before.mask();
     }
     return masked.contains(column) ? maskId : Version.Column.UNMASKED;
+  }
+
+  /** Whether it has one of these columns under another mask. */
+  boolean remasksAny(List<Version.Column> before) {
+    for (Version.Column old : before) {
+      String name = old.definition().name();
+      if (old.field() != null
+          && old.mask() != null
+          && !old.mask().equals(maskOf(name, old))
+          && columns != null
+          && columns.stream().anyMatch(column -> column.name().equals(name))) {
+        return true;
+      }
+    }
+    return false;
   }
 
   boolean computes(String column) {

@@ -93,12 +93,16 @@ final class Migrator {
   private boolean isRepeat(HistoryRecord record) throws SQLException {
     Version known = ledger.version(record.id());
     Lineage lineage = known != null ? ledger.lineage(known) : ledger.lineage(record.source());
-    if (!record.observed()
-        || lineage == null
-        || (known == null && lineage.last().id().equals(record.previousId()))) {
+    if (!record.observed() || lineage == null) {
       return known != null;
     }
-    if (record.timestamp() > lineage.last().timestamp()) {
+    boolean newer = record.timestamp() > lineage.last().timestamp();
+    // After a reset of offsets, known ids and shapes can come again under other settings.
+    if (lineage.last().id().equals(record.previousId())
+        || ((newer || known == null) && record.remasksAny(lineage.columns))) {
+      return false;
+    }
+    if (newer) {
       // A source whose offsets were reset begins again, with the id of its first observation.
       return known != null && (record.previousId() != null || known.equals(lineage.last()));
     }

@@ -9,10 +9,12 @@ import io.canalconnect.stack.Pipeline;
 import io.canalconnect.stack.Stack;
 import io.canalconnect.stack.Topic;
 import io.canalconnect.stack.Wait;
+import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** The source publishes a table anew: under another name, or with other settings. */
 class RepublishingIT {
@@ -123,10 +125,66 @@ class RepublishingIT {
       String failure = sink.awaitFailure();
       assertThat(failure).contains(error, "again");
 
-      sink.restartWith(
-          Map.of("schema.change.accept", failure.replaceFirst("(?s).*?change (\\w+) to.*", "$1")));
+      accept(sink, failure);
       awaitValue(sink, target, "2");
       assertThat(target.rows("SELECT late FROM t WHERE n = 2")).containsExactly("8");
+    }
+  }
+
+  @ParameterizedTest(name = "after the secrets {0}")
+  @ValueSource(strings = {"one two reset three", "one two one reset two", "one two reset+three"})
+  void aNewSecretStopsTheSinkThoughTheSourcesOffsetsWereDeleted(String steps) {
+    List<String> secrets = List.of(steps.split(" "));
+    try (Target target = new Target(Target.Kind.MYSQL);
+        Pipeline pipeline =
+            Stack.pipeline("rotating")
+                .set("column.mask.secret", secrets.get(0))
+                .set("column.mask.list", ".*\\.code")
+                .sql("CREATE TABLE t (code INT PRIMARY KEY, n INT)")
+                .start();
+        Connector sink = ReplicaIT.sink(Stack.worker(), pipeline, target)) {
+      pipeline.sql("INSERT INTO t VALUES (0, 0)");
+      awaitValue(sink, target, "0");
+      Connector source = pipeline.connector();
+      for (int n = 1; n < secrets.size(); n++) {
+        // The history tells records apart by the binlog's seconds.
+        pipeline.sql("DO SLEEP(1)");
+        String secret = secrets.get(n).replaceFirst("reset\\+?", "");
+        source.stop();
+        Wait.until("the tasks to go", () -> source.status().path("tasks").isEmpty());
+        if (secrets.get(n).startsWith("reset")) {
+          source.resetOffsets();
+        }
+        source.update(secret.isEmpty() ? Map.of() : Map.of("column.mask.secret", secret));
+        source.resume();
+        pipeline.sql("INSERT INTO t VALUES (%d, %1$d)".formatted(n));
+        if (!secret.isEmpty()) {
+          String failure = sink.awaitFailure();
+          assertThat(failure).contains("mask on column code");
+          accept(sink, failure);
+        }
+        awaitValue(sink, target, "" + n);
+      }
+    }
+  }
+
+  @Test
+  void aMaskCanChangeWithATruncationThatTheSinkMirrors() {
+    try (Target target = new Target(Target.Kind.MYSQL);
+        Pipeline pipeline =
+            Stack.pipeline("afresh")
+                .set("column.mask.secret", "sixteen characters or more")
+                .set("column.mask.list", ".*\\.code")
+                .start()) {
+      target.settings.put("schema.change.behavior", "evolve");
+      try (Connector sink = ReplicaIT.sink(Stack.worker(), pipeline, target)) {
+        pipeline.sql("CREATE TABLE t (code INT PRIMARY KEY, n INT)", "INSERT INTO t VALUES (1, 1)");
+        awaitValue(sink, target, "1");
+        pipeline.connector().restartWith(Map.of("column.mask.list", ""));
+        pipeline.sql("TRUNCATE t", "INSERT INTO t VALUES (7, 2)");
+        awaitValue(sink, target, "2");
+        assertThat(target.rows("SELECT code, n FROM t")).containsExactly("7|2");
+      }
     }
   }
 
@@ -203,6 +261,11 @@ class RepublishingIT {
         assertThat(target.rows("SELECT n FROM t")).containsExactly("1", "2");
       }
     }
+  }
+
+  private static void accept(Connector sink, String failure) {
+    sink.restartWith(
+        Map.of("schema.change.accept", failure.replaceFirst("(?s).*?change (\\w+) to.*", "$1")));
   }
 
   /** Tables that are created afterwards are not in the first load's list. */
