@@ -39,7 +39,7 @@ final class ColumnTypeParser {
           "mediumblob: long varbinary",
           "geometrycollection: geomcollection");
 
-  /** Following one DDL statement reads each of the table's types some twenty times. */
+  /** Following one DDL statement reads each of the table's types many times. */
   private static final Map<String, ColumnType> RECENT =
       Collections.synchronizedMap(new BoundedCache<>());
 
