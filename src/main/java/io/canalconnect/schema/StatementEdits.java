@@ -28,7 +28,7 @@ final class StatementEdits {
   /** The newest time that the stream has reached. */
   final long latest;
 
-  final boolean mariaDb;
+  private final boolean mariaDb;
 
   /** Counts the statement's operations, to tell their records apart. */
   int part;

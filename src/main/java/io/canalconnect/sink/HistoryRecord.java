@@ -7,6 +7,7 @@ import io.canalconnect.change.TableId;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -143,17 +144,14 @@ record HistoryRecord(
 
   /** Whether it has one of these columns under another mask. */
   boolean remasksAny(List<Version.Column> before) {
-    for (Version.Column old : before) {
-      String name = old.definition().name();
-      if (old.field() != null
-          && old.mask() != null
-          && !old.mask().equals(maskOf(name, old))
-          && columns != null
-          && columns.stream().anyMatch(column -> column.name().equals(name))) {
-        return true;
-      }
+    if (columns == null) {
+      return false;
     }
-    return false;
+    Set<String> names = columns.stream().map(ColumnDefinition::name).collect(Collectors.toSet());
+    return before.stream()
+        .filter(old -> old.field() != null && names.contains(old.definition().name()))
+        .anyMatch(
+            old -> old.mask() != null && !old.mask().equals(maskOf(old.definition().name(), old)));
   }
 
   boolean computes(String column) {

@@ -137,9 +137,7 @@ class RepublishingIT {
     List<String> secrets = List.of(steps.split(" "));
     try (Target target = new Target(Target.Kind.MYSQL);
         Pipeline pipeline =
-            Stack.pipeline("rotating")
-                .set("column.mask.secret", secrets.get(0))
-                .set("column.mask.list", ".*\\.code")
+            maskingCode("rotating", secrets.get(0))
                 .sql("CREATE TABLE t (code INT PRIMARY KEY, n INT)")
                 .start();
         Connector sink = ReplicaIT.sink(Stack.worker(), pipeline, target)) {
@@ -150,13 +148,9 @@ class RepublishingIT {
         // The history tells records apart by the binlog's seconds.
         pipeline.sql("DO SLEEP(1)");
         String secret = secrets.get(n).replaceFirst("reset\\+?", "");
-        source.stop();
-        Wait.until("the tasks to go", () -> source.status().path("tasks").isEmpty());
-        if (secrets.get(n).startsWith("reset")) {
-          source.resetOffsets();
-        }
-        source.update(secret.isEmpty() ? Map.of() : Map.of("column.mask.secret", secret));
-        source.resume();
+        source.restartWith(
+            secret.isEmpty() ? Map.of() : Map.of("column.mask.secret", secret),
+            secrets.get(n).startsWith("reset") ? source::resetOffsets : () -> {});
         pipeline.sql("INSERT INTO t VALUES (%d, %1$d)".formatted(n));
         if (!secret.isEmpty()) {
           String failure = sink.awaitFailure();
@@ -171,11 +165,7 @@ class RepublishingIT {
   @Test
   void aMaskCanChangeWithATruncationThatTheSinkMirrors() {
     try (Target target = new Target(Target.Kind.MYSQL);
-        Pipeline pipeline =
-            Stack.pipeline("afresh")
-                .set("column.mask.secret", "sixteen characters or more")
-                .set("column.mask.list", ".*\\.code")
-                .start()) {
+        Pipeline pipeline = maskingCode("afresh", "sixteen characters or more").start()) {
       target.settings.put("schema.change.behavior", "evolve");
       try (Connector sink = ReplicaIT.sink(Stack.worker(), pipeline, target)) {
         pipeline.sql("CREATE TABLE t (code INT PRIMARY KEY, n INT)", "INSERT INTO t VALUES (1, 1)");
@@ -191,11 +181,7 @@ class RepublishingIT {
   @Test
   void bookkeepingOfTheFirstReleaseOpensThoughItNamesNoMasks() {
     try (Target target = new Target(Target.Kind.MYSQL);
-        Pipeline pipeline =
-            Stack.pipeline("older")
-                .set("column.mask.secret", "sixteen characters or more")
-                .set("column.mask.list", ".*\\.code")
-                .start();
+        Pipeline pipeline = maskingCode("older", "sixteen characters or more").start();
         Connector sink = ReplicaIT.sink(Stack.worker(), pipeline, target)) {
       pipeline.sql(
           "CREATE TABLE t (code INT, n INT, PRIMARY KEY (code, n))", "INSERT INTO t VALUES (1, 1)");
@@ -261,6 +247,12 @@ class RepublishingIT {
         assertThat(target.rows("SELECT n FROM t")).containsExactly("1", "2");
       }
     }
+  }
+
+  private static Pipeline maskingCode(String name, String secret) {
+    return Stack.pipeline(name)
+        .set("column.mask.secret", secret)
+        .set("column.mask.list", ".*\\.code");
   }
 
   private static void accept(Connector sink, String failure) {

@@ -96,8 +96,13 @@ public record Connector(Rest rest, String name) implements AutoCloseable {
 
   /** Unlike a plain restart or update, this never shows an earlier failure afterwards. */
   public void restartWith(Map<String, String> changes) {
+    restartWith(changes, () -> {});
+  }
+
+  public void restartWith(Map<String, String> changes, Runnable whileStopped) {
     stop();
     Wait.until("the tasks to go", () -> status().path("tasks").isEmpty());
+    whileStopped.run();
     update(changes);
     resume();
   }
